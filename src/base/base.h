@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What every file of the library needs: the API, error reports and a few small tools. */
+#ifndef ORIEL_BASE_H
+#define ORIEL_BASE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The library is built with hidden symbols; what the header declares is exported. */
+#pragma GCC visibility push(default)
+#include <oriel.h>
+#pragma GCC visibility pop
+
+#define LIKELY(x) __builtin_expect(!!(x), 1)
+#define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define INTERNAL __attribute__((visibility("hidden")))
+/* This model reaches a variable in one instruction; its space is scarce, so keep to words. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+enum { CACHE_LINE = 64, MESSAGE_BYTES = 320 };
+
+/* Returns from the caller if the call fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        oriel_status_t tried_ = (call);                                                            \
+        if (UNLIKELY(tried_ != ORIEL_OK))                                                          \
+            return tried_;                                                                         \
+    } while (0)
+
+/* Sets this thread's error message, and has the status as its value. */
+#define FAIL(status, ...) (set_last_error(__VA_ARGS__), (status))
+#define OUT_OF_MEMORY(what) FAIL(ORIEL_ERR_NO_MEMORY, "out of memory for %s", what)
+#define REQUIRE(pointer) TRY((pointer) ? ORIEL_OK : FAIL(ORIEL_ERR_ARG, "%s is NULL", #pointer))
+
+__attribute__((cold, format(printf, 1, 2))) void set_last_error(const char *format, ...);
+__attribute__((cold, format(printf, 1, 2))) void warn(const char *format, ...);
+
+/* Copy a struct that can grow, given the size that the caller was compiled with. */
+oriel_status_t struct_read(void *ours, size_t size, const void *theirs);
+oriel_status_t struct_write(void *theirs, const void *ours, size_t size);
+
+/*
+ * For memory without which a rank could not tell the others that it has run out. When malloc fails,
+ * a reserve is given back to it; collective calls renew the reserve before they begin.
+ */
+void *malloc_vital(size_t bytes);
+void reserve_renew(void);
+bool reserve_release(void);
+
+uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
+uint64_t clock_ns(void);
+
+static inline size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static inline oriel_status_t first_error(oriel_status_t first, oriel_status_t second)
+{
+    return first != ORIEL_OK ? first : second;
+}
+
+/* Orders stores before later loads too. A locked instruction is cheaper than x86's mfence. */
+static inline void full_fence(void)
+{
+#ifdef __x86_64__
+    __asm__ volatile("lock orq $0, -8(%%rsp)" ::: "memory", "cc");
+#else
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
+static inline void cpu_pause(void)
+{
+#if defined __x86_64__
+    __builtin_ia32_pause();
+#elif defined __aarch64__
+    __asm__ volatile("yield");
+#endif
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The job as PMIx shows it: ranks, published values, fences and news of dead ranks. */
+#ifndef ORIEL_BOOT_H
+#define ORIEL_BOOT_H
+
+#include "base/base.h"
+
+struct boot {
+    int rank, size;
+    bool alone;           /* there is no launcher */
+    atomic_bool *dead;    /* by rank; set by PMIx's thread, before `failures` */
+    atomic_uint failures; /* how many peers have failed, by PMIx's word or by the network's */
+};
+
+extern INTERNAL struct boot boot;
+
+oriel_status_t boot_start(void);
+oriel_status_t boot_stop(void);
+
+/* PMIx keeps a value until the job ends, so a key is published once. */
+oriel_status_t boot_publish(const char *key, const void *value, size_t bytes);
+/* The caller frees the value. */
+oriel_status_t boot_lookup(int rank, const char *key, void **value, size_t *bytes);
+
+/*
+ * Makes what `ranks` (NULL: all) have published visible to one another. Calls `wait` until then,
+ * and gives up with its status if that is not ORIEL_OK.
+ */
+oriel_status_t boot_fence(const uint64_t *ranks, int count, oriel_status_t (*wait)(void *),
+                          void *context);
+
+/* Equal for two processes exactly if they can open each other's descriptors through /proc. */
+uint64_t boot_host_id(void);
+
+/* Acquire: pairs with the release that counts a failure after recording whose it is. */
+static inline unsigned boot_failures(void)
+{
+    return atomic_load_explicit(&boot.failures, memory_order_acquire);
+}
+
+#endif

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "boot/boot.h"
+
+#include <pmix.h>
+
+#define PMIX_FAIL(call, code)                                                                      \
+    FAIL((code) == PMIX_ERR_NOMEM ? ORIEL_ERR_NO_MEMORY : ORIEL_ERR_LAUNCHER, "%s: %s", call,      \
+         PMIx_Error_string(code))
+
+struct boot boot;
+static pmix_proc_t self;
+
+/* A launcher without PMIx starts each rank as a job of one; only its variables give it away. */
+static oriel_status_t refuse_foreign_launcher(void)
+{
+    static const struct {
+        const char *name;
+        bool is_count;
+    } signs[] = {{"PMIX_NAMESPACE", false},
+                 {"PMI_PORT", false},
+                 {"PMI_SIZE", true},
+                 {"MPI_LOCALNRANKS", true},
+                 {"SLURM_STEP_NUM_TASKS", true}};
+    for (size_t i = 0; i < LENGTH(signs); i++) {
+        const char *value = getenv(signs[i].name);
+        if (value && (!signs[i].is_count || strtol(value, NULL, 10) > 1))
+            return FAIL(ORIEL_ERR_LAUNCHER,
+                        "a launcher started this process (%s is set), but no PMIx server answers; "
+                        "use oriel-run, Open MPI's mpirun, prterun or srun --mpi=pmix",
+                        signs[i].name);
+    }
+    return ORIEL_OK;
+}
+
+/* Runs on PMIx's thread. */
+static void on_death(size_t handler, pmix_status_t code, const pmix_proc_t *source,
+                     pmix_info_t info[], size_t count, pmix_info_t results[], size_t result_count,
+                     pmix_event_notification_cbfunc_fn_t done, void *context)
+{
+    (void)handler, (void)source, (void)results, (void)result_count;
+    /* A normal ending matters only to ranks that a failure has left waiting for one another. */
+    if (code == PMIX_EVENT_PROC_TERMINATED && !boot_failures())
+        count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!PMIX_CHECK_KEY(&info[i], PMIX_EVENT_AFFECTED_PROC) || info[i].value.type != PMIX_PROC)
+            continue;
+        const pmix_proc_t *who = info[i].value.data.proc;
+        if (PMIX_CHECK_NSPACE(who->nspace, self.nspace) && who->rank < (pmix_rank_t)boot.size) {
+            atomic_store_explicit(&boot.dead[who->rank], true, memory_order_relaxed);
+            atomic_fetch_add_explicit(&boot.failures, 1, memory_order_release);
+        }
+    }
+    if (done)
+        done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
+}
+
+static oriel_status_t read_size(void)
+{
+    pmix_proc_t job;
+    pmix_value_t *size = NULL;
+    PMIX_LOAD_PROCID(&job, self.nspace, PMIX_RANK_WILDCARD);
+    pmix_status_t code = PMIx_Get(&job, PMIX_JOB_SIZE, NULL, 0, &size);
+    if (code != PMIX_SUCCESS)
+        return PMIX_FAIL("PMIx_Get of the job's size", code);
+    boot.rank = (int)self.rank;
+    boot.size = (int)size->data.uint32;
+    PMIX_VALUE_RELEASE(size);
+    return ORIEL_OK;
+}
+
+static oriel_status_t join(void)
+{
+    static pmix_status_t deaths[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,
+                                     PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED};
+    TRY(boot.alone ? refuse_foreign_launcher() : read_size());
+    boot.dead = calloc((size_t)boot.size, sizeof *boot.dead);
+    if (!boot.dead)
+        return OUT_OF_MEMORY("the list of ranks");
+    if (boot.alone)
+        return ORIEL_OK;
+    pmix_status_t code =
+        PMIx_Register_event_handler(deaths, LENGTH(deaths), NULL, 0, on_death, NULL, NULL);
+    return code < 0 ? PMIX_FAIL("PMIx_Register_event_handler", code) : ORIEL_OK;
+}
+
+oriel_status_t boot_start(void)
+{
+    pmix_status_t code = PMIx_Init(&self, NULL, 0);
+    if (code != PMIX_SUCCESS && code != PMIX_ERR_UNREACH)
+        return PMIX_FAIL("PMIx_Init", code);
+    boot.rank = 0;
+    boot.size = 1;
+    boot.alone = code == PMIX_ERR_UNREACH;
+    oriel_status_t status = join();
+    if (status != ORIEL_OK)
+        (void)boot_stop(); /* the first error is the one to report */
+    return status;
+}
+
+oriel_status_t boot_stop(void)
+{
+    pmix_status_t code = PMIx_Finalize(NULL, 0);
+    free(boot.dead);
+    boot.dead = NULL;
+    return code == PMIX_SUCCESS ? ORIEL_OK : PMIX_FAIL("PMIx_Finalize", code);
+}
+
+oriel_status_t boot_publish(const char *key, const void *value, size_t bytes)
+{
+    pmix_value_t blob = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)value, bytes}};
+    if (boot.size == 1)
+        return ORIEL_OK;
+    pmix_status_t code = PMIx_Put(PMIX_GLOBAL, key, &blob);
+    if (code == PMIX_SUCCESS)
+        code = PMIx_Commit();
+    return code == PMIX_SUCCESS ? ORIEL_OK : PMIX_FAIL("PMIx_Put", code);
+}
+
+oriel_status_t boot_lookup(int rank, const char *key, void **value, size_t *bytes)
+{
+    pmix_proc_t owner;
+    pmix_value_t *blob = NULL;
+    PMIX_LOAD_PROCID(&owner, self.nspace, (pmix_rank_t)rank);
+    pmix_status_t code = PMIx_Get(&owner, key, NULL, 0, &blob);
+    if (code != PMIX_SUCCESS)
+        return PMIX_FAIL("PMIx_Get", code);
+    *bytes = blob->type == PMIX_BYTE_OBJECT ? blob->data.bo.size : 0;
+    *value = *bytes ? malloc_vital(*bytes) : NULL;
+    if (*value)
+        memcpy(*value, blob->data.bo.bytes, *bytes);
+    PMIX_VALUE_RELEASE(blob);
+    return *value ? ORIEL_OK : OUT_OF_MEMORY(key);
+}
+
+/* On the heap, because a caller that gives up leaves it to the callback. */
+struct fence {
+    atomic_int owners;
+    pmix_status_t code;
+    pmix_proc_t members[];
+};
+
+static void fence_release(struct fence *fence)
+{
+    /* Release publishes `code`; acquire orders the other owner's use before the free. */
+    if (atomic_fetch_sub_explicit(&fence->owners, 1, memory_order_acq_rel) == 1)
+        free(fence);
+}
+
+static void fence_done(pmix_status_t code, void *context)
+{
+    ((struct fence *)context)->code = code;
+    fence_release(context);
+}
+
+static oriel_status_t fence_run(const uint64_t *ranks, size_t count, oriel_status_t (*wait)(void *),
+                                void *context)
+{
+    static pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
+                                  .value = {.type = PMIX_BOOL, .data.flag = true}};
+    struct fence *fence = malloc_vital(sizeof *fence + count * sizeof *fence->members);
+    if (!fence)
+        return OUT_OF_MEMORY("a PMIx fence");
+    atomic_init(&fence->owners, 2);
+    for (size_t i = 0; i < count; i++)
+        PMIX_LOAD_PROCID(&fence->members[i], self.nspace,
+                         ranks ? (pmix_rank_t)ranks[i] : PMIX_RANK_WILDCARD);
+    pmix_status_t code = PMIx_Fence_nb(fence->members, count, &collect, 1, fence_done, fence);
+    if (code != PMIX_SUCCESS) {
+        free(fence);
+        return code == PMIX_OPERATION_SUCCEEDED ? ORIEL_OK : PMIX_FAIL("PMIx_Fence_nb", code);
+    }
+    oriel_status_t status = ORIEL_OK;
+    while (status == ORIEL_OK && atomic_load_explicit(&fence->owners, memory_order_acquire) == 2)
+        status = wait(context);
+    if (status == ORIEL_OK && fence->code != PMIX_SUCCESS)
+        status = FAIL(ORIEL_ERR_PEER_FAILED, "a rank did not reach a PMIx fence: %s",
+                      PMIx_Error_string(fence->code));
+    fence_release(fence);
+    return status;
+}
+
+oriel_status_t boot_fence(const uint64_t *ranks, int count, oriel_status_t (*wait)(void *),
+                          void *context)
+{
+    /* PMIx tells fences apart by their members alone, so threads take turns on equal sets. */
+    static atomic_bool in_use[1021];
+    size_t members = ranks ? (size_t)count : 1;
+    atomic_bool *turn =
+        &in_use[ranks ? hash_bytes(0, ranks, members * sizeof *ranks) % LENGTH(in_use) : 0];
+    if (count == 1)
+        return ORIEL_OK;
+    while (atomic_exchange_explicit(turn, true, memory_order_acquire))
+        TRY(wait(context));
+    oriel_status_t status = fence_run(ranks, members, wait, context);
+    atomic_store_explicit(turn, false, memory_order_release);
+    return status;
+}

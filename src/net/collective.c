@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Allgather and barrier on a port, by Bruck's algorithm: step k sends to the rank 2^k before. */
+#include "net/port.h"
+
+enum { STEP_BITS = 5 };
+
+static int rank_at(const struct roster *roster, int64_t distance)
+{
+    return (int)((roster->rank + roster->size + distance) % roster->size);
+}
+
+static struct peer *peer_at(const struct roster *roster, int64_t distance)
+{
+    return peer_find(roster_id(roster, rank_at(roster, distance)));
+}
+
+oriel_status_t port_watch(struct port *port)
+{
+    static unsigned calls;
+    const struct roster *roster = port->roster;
+    if (++calls % 256 == 0)
+        for (int64_t distance = 1; distance < roster->size; distance *= 2)
+            for (int sign = -1; sign <= 1; sign += 2) {
+                struct peer *peer = peer_at(roster, sign * distance);
+                if (peer)
+                    peer_watch_now(peer);
+            }
+    return roster_check(roster, -1);
+}
+
+static struct letter *inbox_take(struct port *port, uint32_t tag, int source, size_t bytes)
+{
+    LIST_EACH (node, &port->inbox) {
+        struct letter *letter = OWNER(node, struct letter, link);
+        const struct header *header = letter->message.header;
+        if (header->sequence == tag && header->source == (uint32_t)source &&
+            letter->message.body_bytes == bytes) {
+            list_remove(node);
+            return letter;
+        }
+    }
+    return NULL;
+}
+
+static oriel_status_t exchange(struct port *port, uint32_t tag, int64_t distance, const char *out,
+                               char *in, size_t bytes)
+{
+    const struct roster *roster = port->roster;
+    const struct header header = {.port = port_id_at(port, rank_at(roster, -distance)),
+                                  .source = (uint32_t)roster->rank,
+                                  .sequence = tag,
+                                  .kind = KIND_COLLECTIVE};
+    struct peer *receiver = peer_at(roster, -distance);
+    struct letter *letter = NULL;
+    unsigned spins = 0;
+    if (!receiver)
+        return OUT_OF_MEMORY("a peer");
+    port_post(receiver, &header, out, bytes);
+    while (!(letter = inbox_take(port, tag, rank_at(roster, distance), bytes))) {
+        TRY(port_watch(port));
+        worker_wait(&spins);
+    }
+    if (bytes)
+        memcpy(in, letter->message.body, bytes);
+    free(letter);
+    /* The caller may go on to compute, and nobody else need drive this send. */
+    while (receiver->posts) {
+        TRY(port_watch(port));
+        worker_wait(&spins);
+    }
+    return ORIEL_OK;
+}
+
+static void reverse(char *bytes, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        const char byte = bytes[i];
+        bytes[i] = bytes[count - 1 - i];
+        bytes[count - 1 - i] = byte;
+    }
+}
+
+oriel_status_t port_allgather(struct port *port, const void *mine, void *all, size_t bytes)
+{
+    const size_t size = (size_t)port->roster->size, rank = (size_t)port->roster->rank;
+    uint32_t tag = ++port->collectives << STEP_BITS;
+    oriel_status_t status = roster_check(port->roster, -1);
+    char *table = all;
+    if (bytes)
+        memmove(table, mine, bytes);
+    for (size_t have = 1; have < size && status == ORIEL_OK; have *= 2)
+        status = exchange(port, tag++, (int64_t)have, table, table + have * bytes,
+                          MIN(have, size - have) * bytes);
+    if (status == ORIEL_ERR_PEER_FAILED) {
+        probe_muster(port);
+        letters_discard(&port->inbox);
+    }
+    /* The table starts with this rank. Rotating it in place needs no memory, and so cannot fail. */
+    if (status == ORIEL_OK && rank) {
+        reverse(table, size * bytes);
+        reverse(table, rank * bytes);
+        reverse(table + rank * bytes, (size - rank) * bytes);
+    }
+    return status;
+}
+
+oriel_status_t port_barrier(struct port *port)
+{
+    char nothing = 0;
+    return port_allgather(port, &nothing, &nothing, 0);
+}

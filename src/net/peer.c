@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "net/ucx.h"
+
+#include <errno.h>
+#include <search.h>
+#include <sys/random.h>
+
+struct card *own_card;
+static void *peers; /* a tsearch tree, by id */
+
+oriel_status_t card_make(void)
+{
+    ucp_address_t *address = NULL;
+    size_t bytes = 0;
+    uint64_t id = (uint64_t)boot.rank;
+    if (settings.hosted && getrandom(&id, sizeof id, 0) != sizeof id)
+        return FAIL(ORIEL_ERR_TRANSPORT, "getrandom: %s", strerror(errno));
+    ucs_status_t code = ucp_worker_get_address(ucx.worker, &address, &bytes);
+    if (code != UCS_OK)
+        return UCX_FAIL("ucp_worker_get_address", code);
+    own_card = malloc(sizeof *own_card + bytes);
+    if (own_card) {
+        *own_card = (struct card){id, boot_host_id(), (uint32_t)(sizeof *own_card + bytes),
+                                  (uint32_t)(settings.progress != SETTING_OFF)};
+        memcpy(own_card->address, address, bytes);
+    }
+    ucp_worker_release_address(ucx.worker, address);
+    return own_card ? peer_introduce(own_card) : OUT_OF_MEMORY("the worker's address");
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static struct peer *peer_known(uint64_t id)
+{
+    struct peer **found = tfind(&id, &peers, by_id);
+    return found ? *found : NULL;
+}
+
+struct peer *peer_find(uint64_t id)
+{
+    struct peer *peer = peer_known(id);
+    if (peer || (!settings.hosted && id >= (uint64_t)boot.size))
+        return peer;
+    peer = malloc_vital(sizeof *peer);
+    if (!peer)
+        return NULL;
+    *peer = (struct peer){.id = id, .piece = PIECE_LEAST};
+    if (tsearch(peer, &peers, by_id) || (reserve_release() && tsearch(peer, &peers, by_id)))
+        return peer;
+    free(peer);
+    return NULL;
+}
+
+oriel_status_t peer_introduce(const struct card *card)
+{
+    struct peer *peer = peer_find(card->id);
+    if (peer && !peer->card && (peer->card = malloc(card->bytes)))
+        memcpy(peer->card, card, card->bytes);
+    return peer && peer->card ? ORIEL_OK : OUT_OF_MEMORY("a peer's address");
+}
+
+static void peer_destroy(void *peer)
+{
+    free(((struct peer *)peer)->card);
+    free(peer);
+}
+
+void peers_release(void)
+{
+    tdestroy(peers, peer_destroy);
+    free(own_card);
+    peers = own_card = NULL;
+    atomic_store_explicit(&boot.failures, 0, memory_order_relaxed);
+}
+
+void peer_fail(struct peer *peer, const char *cause)
+{
+    if (peer->cause)
+        return;
+    peer->cause = cause;
+    atomic_store_explicit(&peer->failed, true, memory_order_relaxed);
+    atomic_fetch_add_explicit(&boot.failures, 1, memory_order_release);
+}
+
+oriel_status_t peer_error(const struct peer *peer, int rank)
+{
+    const bool by_network = peer && atomic_load_explicit(&peer->failed, memory_order_acquire);
+    return FAIL(ORIEL_ERR_PEER_FAILED, "rank %d has failed: %s", rank,
+                by_network ? peer->cause : "its process has ended");
+}
+
+static void on_endpoint_error(void *peer, ucp_ep_h ep, ucs_status_t code)
+{
+    (void)ep;
+    peer_fail(peer, ucs_status_string(code));
+}
+
+/* A line is like "lane[0]:  2:tcp/eth0.0 md[1] -> md[1]/tcp/sysdev[255] rma_bw#0 am am_bw#0". */
+static void read_lane(struct peer *peer, const char *line)
+{
+    char name[sizeof peer->transport];
+    const char *roles = strstr(line, "->");
+    if (!roles || sscanf(line, "# lane[%*[0-9]]: %*[0-9]:%63s", name) != 1)
+        return;
+    const bool rdma = names_rdma_transport(name);
+    peer->device_atomics |= rdma && strstr(roles, " amo#");
+    const char *am = strstr(roles, " am");
+    while (am && am[3] != ' ' && am[3] != '\0')
+        am = strstr(am + 1, " am");
+    if (!am)
+        return;
+    char *path_index = strrchr(name, '.');
+    if (path_index)
+        *path_index = '\0';
+    memcpy(peer->transport, name, sizeof name);
+    peer->rdma = rdma;
+    peer->piece = strncmp(name, "tcp/", 4) == 0 ? PIECE_MOST : PIECE_LEAST;
+}
+
+/* UCX 1.13 tells the transports of an endpoint only in this text. */
+static void read_lanes(struct peer *peer)
+{
+    char *text = NULL, *rest = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return; /* the defaults are right, if slower, on any transport */
+    ucp_ep_print_info(peer->ep, stream);
+    if (fclose(stream) == 0 && text)
+        for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+            read_lane(peer, line);
+    free(text);
+}
+
+bool peer_connect_now(struct peer *peer)
+{
+    size_t bytes = 0;
+    if (peer_failed(peer))
+        return false;
+    if (!peer->card && (settings.hosted || boot_lookup((int)peer->id, CARD_KEY,
+                                                       (void **)&peer->card, &bytes) != ORIEL_OK)) {
+        peer_fail(peer, "its address cannot be looked up");
+        return false;
+    }
+    peer->same_host = peer->card->host == own_card->host;
+    /* Shared memory has no error mode: asking for one would move local traffic to the network. */
+    const ucp_ep_params_t params = {
+        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                      UCP_EP_PARAM_FIELD_ERR_HANDLER,
+        .address = (const ucp_address_t *)peer->card->address,
+        .err_mode = peer->same_host ? UCP_ERR_HANDLING_MODE_NONE : UCP_ERR_HANDLING_MODE_PEER,
+        .err_handler = {on_endpoint_error, peer},
+    };
+    ucs_status_t code = ucp_ep_create(ucx.worker, &params, &peer->ep);
+    if (code != UCS_OK) {
+        peer->ep = NULL;
+        peer_fail(peer, ucs_status_string(code));
+        return false;
+    }
+    read_lanes(peer);
+    return true;
+}
+
+struct roster *roster_new(int rank, int size, bool listed)
+{
+    struct roster *roster = malloc(sizeof *roster + (listed ? (size_t)size : 0) * sizeof(uint64_t));
+    if (roster)
+        *roster = (struct roster){rank, size, 1, listed ? (uint64_t *)(roster + 1) : NULL};
+    return roster;
+}
+
+void roster_release(struct roster *roster)
+{
+    if (roster && --roster->users == 0)
+        free(roster);
+}
+
+oriel_status_t roster_check(const struct roster *roster, int rank)
+{
+    if (LIKELY(!boot_failures()))
+        return ORIEL_OK;
+    for (int i = MAX(rank, 0); i < (rank < 0 ? roster->size : rank + 1); i++) {
+        const struct peer unknown = {.id = roster_id(roster, i)}, *peer = peer_known(unknown.id);
+        if (peer_failed(peer ? peer : &unknown))
+            return peer_error(peer, i);
+    }
+    return ORIEL_OK;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Other processes, and the ordered groups of them that teams are made of. */
+#ifndef ORIEL_NET_PEER_H
+#define ORIEL_NET_PEER_H
+
+#include "net/worker.h"
+
+/* What a process tells others about itself. UCX's address follows. */
+struct card {
+    uint64_t id; /* its rank in the job or, under a host runtime, a random number */
+    uint64_t host;
+    uint32_t bytes; /* of the whole card */
+    uint32_t has_thread;
+    char address[];
+};
+
+#define CARD_KEY "oriel.card"
+extern INTERNAL struct card *own_card;
+
+enum { PIECE_LEAST = 8128, PIECE_MOST = 65408 };
+
+struct peer {
+    uint64_t id;
+    struct ucp_ep *ep; /* NULL until first use */
+    atomic_bool failed;
+    bool same_host, rdma, device_atomics;
+    size_t piece; /* the most that its transport carries in one fragment */
+    struct card *card;
+    unsigned posts; /* copies that have not left yet */
+    unsigned watches;
+    uint64_t watched_at, silence; /* in nanoseconds; only time spent waiting for it counts */
+    bool probed;
+    const char *cause; /* of its failure */
+    char transport[64];
+};
+
+/* A UCX operation that has not ended at once. If it ends badly, its peer has failed first. */
+struct completion {
+    void (*done)(struct completion *);
+    struct peer *peer;
+};
+
+oriel_status_t card_make(void);
+
+/* Finds or makes the record of a process; NULL if memory has run out. */
+struct peer *peer_find(uint64_t id);
+oriel_status_t peer_introduce(const struct card *card);
+
+/* Makes the endpoint. A peer that cannot be reached has failed. */
+bool peer_connect_now(struct peer *peer);
+COLD void peer_fail(struct peer *peer, const char *cause);
+
+static inline bool peer_connect(struct peer *peer)
+{
+    return LIKELY(peer->ep) || peer_connect_now(peer);
+}
+
+/* Needs no ownership. Relaxed: boot_failures() orders these flags. */
+static inline bool peer_failed(const struct peer *peer)
+{
+    return UNLIKELY(boot_failures()) &&
+           (atomic_load_explicit(&peer->failed, memory_order_relaxed) ||
+            (boot.dead && atomic_load_explicit(&boot.dead[peer->id], memory_order_relaxed)));
+}
+
+/* Sets the message for a failed peer that is `rank` to the caller. */
+COLD oriel_status_t peer_error(const struct peer *peer, int rank);
+
+struct roster {
+    int rank, size;
+    size_t users;
+    uint64_t *ids; /* of the members; NULL for the whole job, where they are the ranks */
+};
+
+/* With `listed`, the caller fills in the ids. */
+struct roster *roster_new(int rank, int size, bool listed);
+void roster_release(struct roster *roster);
+
+static inline uint64_t roster_id(const struct roster *roster, int rank)
+{
+    return roster->ids ? roster->ids[rank] : (uint64_t)rank;
+}
+
+/* ORIEL_ERR_PEER_FAILED if that member, or any with -1, has failed. */
+oriel_status_t roster_check(const struct roster *roster, int rank);
+
+#endif

@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "net/ucx.h"
+
+/* An id is a slot and the slot's generation, so that a stale message finds no port. */
+enum { SLOT_BITS = 20, SLOTS_MOST = 1 << SLOT_BITS };
+
+static struct slot {
+    struct port *port;
+    uint32_t id, next_free;
+} * slots;
+static uint32_t slot_count, slot_capacity, first_free; /* first_free is slot_count if none is */
+static unsigned failures_announced;
+
+/* UCX's loopback delivers inside the send call; such messages wait here for the next poll. */
+static struct list postponed = {&postponed, &postponed};
+static bool sending;
+
+static bool slots_grow(void)
+{
+    if (slot_count == slot_capacity) {
+        const uint32_t capacity = MAX(2 * slot_capacity, 16);
+        struct slot *grown =
+            capacity <= SLOTS_MOST ? realloc(slots, capacity * sizeof *slots) : NULL;
+        if (!grown)
+            return false;
+        slots = grown;
+        slot_capacity = capacity;
+    }
+    slots[slot_count] = (struct slot){.id = slot_count, .next_free = slot_count + 1};
+    slot_count++;
+    return true;
+}
+
+oriel_status_t port_open(struct port *port, struct roster *roster)
+{
+    if (first_free == slot_count && !slots_grow())
+        return OUT_OF_MEMORY("another window or team");
+    struct slot *slot = &slots[first_free];
+    first_free = slot->next_free;
+    slot->port = port;
+    port->id = slot->id;
+    port->roster = roster;
+    roster->users++;
+    list_init(&port->inbox);
+    return ORIEL_OK;
+}
+
+void port_close(struct port *port)
+{
+    if (!port->roster)
+        return;
+    const uint32_t index = port->id % SLOTS_MOST;
+    slots[index] = (struct slot){.id = port->id + SLOTS_MOST, .next_free = first_free};
+    first_free = index;
+    letters_discard(&port->inbox);
+    roster_release(port->roster);
+    free(port->remote_ids);
+    port->roster = NULL;
+}
+
+struct port *port_find(uint32_t id)
+{
+    const uint32_t index = id % SLOTS_MOST;
+    return index < slot_count && slots[index].id == id ? slots[index].port : NULL;
+}
+
+oriel_status_t port_link(struct port *port, int rank, uint32_t id)
+{
+    if (id == port_id_at(port, rank))
+        return ORIEL_OK;
+    if (!port->remote_ids) {
+        port->remote_ids = malloc((size_t)port->roster->size * sizeof id);
+        if (!port->remote_ids)
+            return OUT_OF_MEMORY("a table of ranks");
+        for (int i = 0; i < port->roster->size; i++)
+            port->remote_ids[i] = port->id;
+    }
+    port->remote_ids[rank] = id;
+    return ORIEL_OK;
+}
+
+void ports_release(void)
+{
+    letters_discard(&postponed);
+    free(slots);
+    slots = NULL;
+    slot_count = slot_capacity = first_free = failures_announced = 0;
+}
+
+void port_announce_failures(void)
+{
+    const unsigned failures = boot_failures();
+    if (failures == failures_announced)
+        return;
+    failures_announced = failures;
+    for (uint32_t i = 0; i < slot_count; i++)
+        if (slots[i].port && slots[i].port->on_failure)
+            slots[i].port->on_failure(slots[i].port);
+}
+
+struct letter *letter_keep(const struct message *message, struct peer *sender)
+{
+    const size_t head_bytes = sizeof *message->header + message->body_bytes;
+    struct letter *letter = malloc_vital(sizeof *letter + head_bytes + message->tail_bytes);
+    if (!letter) {
+        warn("out of memory for a message; its sender now counts as failed");
+        if (sender)
+            peer_fail(sender, "there was no memory here for its message");
+        return NULL;
+    }
+    char *copy = memcpy(letter + 1, message->header, head_bytes);
+    if (message->tail_bytes)
+        memcpy(copy + head_bytes, message->tail, message->tail_bytes);
+    letter->message = (struct message){(struct header *)copy, copy + sizeof *message->header,
+                                       copy + head_bytes, message->body_bytes, message->tail_bytes};
+    return letter;
+}
+
+void letters_discard(struct list *letters)
+{
+    for (struct list *node; (node = list_take(letters));)
+        free(OWNER(node, struct letter, link));
+}
+
+static void deliver(const struct message *message)
+{
+    const struct header *header = message->header;
+    if (UNLIKELY(header->kind == KIND_PROBE || header->kind == KIND_ECHO)) {
+        probe_receive(message);
+        return;
+    }
+    struct port *port = port_find(header->port);
+    if (UNLIKELY(!port || header->source >= (uint32_t)port->roster->size))
+        return;
+    if (header->kind == KIND_COLLECTIVE) {
+        struct letter *letter =
+            letter_keep(message, peer_find(roster_id(port->roster, (int)header->source)));
+        if (letter)
+            list_append(&port->inbox, &letter->link);
+    } else if (port->deliver) {
+        port->deliver(port, message);
+    }
+}
+
+ucs_status_t port_receive(void *unused, const void *header, size_t header_bytes, void *data,
+                          size_t data_bytes, const ucp_am_recv_param_t *param)
+{
+    (void)unused;
+    const char *head = header_bytes ? header : data;
+    const size_t head_bytes = header_bytes ? header_bytes : data_bytes;
+    if (UNLIKELY(head_bytes < sizeof(struct header) ||
+                 param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV))
+        return UCS_OK;
+    const struct message message = {(const struct header *)head, head + sizeof(struct header), data,
+                                    head_bytes - sizeof(struct header),
+                                    header_bytes ? data_bytes : 0};
+    if (LIKELY(!sending)) {
+        deliver(&message);
+    } else {
+        struct letter *letter = letter_keep(&message, peer_find(own_card->id));
+        if (letter)
+            list_append(&postponed, &letter->link);
+    }
+    return UCS_OK;
+}
+
+unsigned port_deliver_postponed(void)
+{
+    unsigned count = 0;
+    for (struct list *node; (node = list_take(&postponed)); count++) {
+        struct letter *letter = OWNER(node, struct letter, link);
+        deliver(&letter->message);
+        free(letter);
+    }
+    return count;
+}
+
+bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,
+               size_t tail_bytes, struct completion *completion)
+{
+    if (UNLIKELY(peer_failed(peer) || !peer_connect(peer)))
+        return false;
+    const size_t head_bytes = sizeof *header + body_bytes;
+    ucp_request_param_t param = ucx_param(completion);
+    param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    param.flags = UCP_AM_SEND_FLAG_EAGER;
+    sending = true;
+    ucs_status_ptr_t request =
+        tail_bytes ? ucp_am_send_nbx(peer->ep, AM_ID, header, head_bytes, tail, tail_bytes, &param)
+                   : ucp_am_send_nbx(peer->ep, AM_ID, NULL, 0, header, head_bytes, &param);
+    sending = false;
+    if (UNLIKELY(worker.thread_asleep) && !list_empty(&postponed))
+        worker_wake_thread();
+    return ucx_pending(request, peer, completion);
+}
+
+static void post_done(struct completion *completion)
+{
+    completion->peer->posts--;
+    free(completion);
+}
+
+void port_post(struct peer *peer, const struct header *header, const void *body, size_t body_bytes)
+{
+    struct post {
+        struct completion completion;
+        struct header header;
+    } *post = malloc_vital(sizeof *post + body_bytes);
+    if (!post) {
+        peer_fail(peer, "there was no memory here for a message to it");
+        return;
+    }
+    *post = (struct post){{post_done, peer}, *header};
+    if (body_bytes)
+        memcpy(post + 1, body, body_bytes);
+    peer->posts++;
+    if (!port_send(peer, &post->header, body_bytes, NULL, 0, &post->completion))
+        post_done(&post->completion);
+}

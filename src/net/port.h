@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Ports: the addresses of messages. Each team and each window has one at every member. */
+#ifndef ORIEL_NET_PORT_H
+#define ORIEL_NET_PORT_H
+
+#include "net/peer.h"
+
+/* Received bytes have no alignment. */
+#define WIRE __attribute__((packed, may_alias))
+
+struct WIRE header {
+    uint32_t port;   /* at the receiver */
+    uint32_t source; /* the sender's rank in the port's roster */
+    uint32_t sequence;
+    uint8_t kind;
+    uint8_t flags;
+    uint16_t fence;
+};
+
+enum { KIND_COLLECTIVE, KIND_PROBE, KIND_ECHO, KIND_OWNER /* and up: for the port's owner */ };
+
+/* A header, a body, and perhaps a tail that was sent straight from the user's memory. */
+struct message {
+    const struct header *header;
+    const char *body, *tail;
+    size_t body_bytes, tail_bytes;
+};
+
+/* A message that had to be kept. */
+struct letter {
+    struct list link;
+    struct message message;
+};
+
+struct port {
+    uint32_t id;
+    uint32_t *remote_ids; /* by rank; NULL while they all equal `id` */
+    struct roster *roster;
+    uint32_t collectives; /* how many this rank has entered */
+    struct list inbox;    /* letters for collectives */
+    bool *arrived;        /* by rank, while survivors look for one another */
+    void (*deliver)(struct port *, const struct message *);
+    void (*on_failure)(struct port *); /* some peer has failed, perhaps not a member */
+};
+
+oriel_status_t port_open(struct port *port, struct roster *roster);
+void port_close(struct port *port);
+struct port *port_find(uint32_t id);
+/* Records the id that the port has at `rank`. */
+oriel_status_t port_link(struct port *port, int rank, uint32_t id);
+
+static inline uint32_t port_id_at(const struct port *port, int rank)
+{
+    return port->remote_ids ? port->remote_ids[rank] : port->id;
+}
+
+/* The longest header and body that may go with a tail: InfiniBand bounds UCX's own headers. */
+enum { HEAD_MOST = 512 };
+
+/* Whether the send goes on; if so, both buffers are in use until `completion` is done. */
+bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,
+               size_t tail_bytes, struct completion *completion);
+
+/* Sends a copy of the header and the body. */
+void port_post(struct peer *peer, const struct header *header, const void *body, size_t body_bytes);
+
+/* A copy of the message; NULL, with the sender failed, if memory has run out. */
+struct letter *letter_keep(const struct message *message, struct peer *sender);
+void letters_discard(struct list *letters);
+
+/* Call in each turn of a wait for `peer`: after ORIEL_LINK_TIMEOUT without an answer, it fails. */
+void peer_watch_now(struct peer *peer);
+
+static inline void peer_watch(struct peer *peer)
+{
+    if (UNLIKELY(++peer->watches % 256 == 0))
+        peer_watch_now(peer);
+}
+
+/* Watches the ranks that a collective exchanges messages with, and checks all members. */
+oriel_status_t port_watch(struct port *port);
+
+/*
+ * Collectives in O(log P) steps. With a failed member they return ORIEL_ERR_PEER_FAILED, once every
+ * survivor has entered them.
+ */
+oriel_status_t port_allgather(struct port *port, const void *mine, void *all, size_t bytes);
+oriel_status_t port_barrier(struct port *port);
+
+void probe_receive(const struct message *message);
+void probe_muster(struct port *port);
+
+#endif

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Probes: "are you there, and have you entered this collective?" They find links that are cut, and
+ * let the survivors of a failure meet, which the steps of a collective no longer do.
+ */
+#include "net/port.h"
+
+enum { WATCH_GAP_MOST_NS = 500000000, MUSTER_PERIOD_NS = 5000000 };
+#define NO_PORT UINT32_MAX
+
+/* The header has the asked port, the asked rank and the collective's number, in both directions. */
+struct WIRE probe {
+    uint64_t sender;
+    uint32_t asking_port;
+};
+
+static void probe_send(struct peer *peer, struct header header, uint32_t asking_port)
+{
+    const struct probe probe = {own_card->id, asking_port};
+    port_post(peer, &header, &probe, sizeof probe);
+}
+
+void probe_receive(const struct message *message)
+{
+    const struct probe *probe = (const struct probe *)message->body;
+    struct peer *peer = message->body_bytes == sizeof *probe ? peer_find(probe->sender) : NULL;
+    struct header header = *message->header;
+    if (!peer)
+        return;
+    if (header.kind == KIND_PROBE) {
+        const struct port *asked = port_find(header.port);
+        header.kind = KIND_ECHO;
+        header.flags = !asked || (int32_t)(asked->collectives - header.sequence) >= 0;
+        probe_send(peer, header, probe->asking_port);
+        return;
+    }
+    peer->silence = 0;
+    peer->probed = false;
+    struct port *port = port_find(probe->asking_port);
+    if (port && port->arrived && header.flags && header.sequence == port->collectives &&
+        header.source < (uint32_t)port->roster->size)
+        port->arrived[header.source] = true;
+}
+
+void peer_watch_now(struct peer *peer)
+{
+    /* A peer without a progress thread may be silent for as long as it computes. */
+    if (!settings.link_timeout_ms || !peer_connect(peer) || peer->same_host ||
+        !peer->card->has_thread)
+        return;
+    /* A long gap means that this process was not waiting, or was itself stopped. */
+    const uint64_t now = clock_ns(), timeout = settings.link_timeout_ms * 1000000;
+    const uint64_t gap = now - peer->watched_at;
+    peer->silence += gap < WATCH_GAP_MOST_NS ? MIN(gap, timeout / 16) : 0;
+    peer->watched_at = now;
+    if (!peer->probed && peer->silence > timeout / 16) {
+        peer->probed = true;
+        peer->silence = 0;
+        probe_send(peer, (struct header){.port = NO_PORT, .kind = KIND_PROBE}, NO_PORT);
+    } else if (peer->silence > timeout) {
+        peer_fail(peer, "it has not answered within ORIEL_LINK_TIMEOUT");
+    }
+}
+
+/* Returns how many survivors have not yet said that they have entered the current collective. */
+static int call_roll(struct port *port)
+{
+    int missing = 0;
+    for (int rank = 0; rank < port->roster->size; rank++) {
+        struct peer *peer = peer_find(roster_id(port->roster, rank));
+        if (rank == port->roster->rank || port->arrived[rank] || !peer || peer_failed(peer))
+            continue;
+        missing++;
+        peer_watch_now(peer);
+        if (!peer->posts)
+            probe_send(peer,
+                       (struct header){.port = port_id_at(port, rank),
+                                       .source = (uint32_t)rank,
+                                       .sequence = port->collectives,
+                                       .kind = KIND_PROBE},
+                       port->id);
+    }
+    return missing;
+}
+
+void probe_muster(struct port *port)
+{
+    port->arrived = malloc_vital((size_t)port->roster->size);
+    if (!port->arrived)
+        return;
+    memset(port->arrived, 0, (size_t)port->roster->size);
+    for (unsigned spins = 0; call_roll(port);)
+        for (const uint64_t end = clock_ns() + MUSTER_PERIOD_NS; clock_ns() < end;)
+            worker_wait(&spins);
+    free(port->arrived);
+    port->arrived = NULL;
+}

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Progress by the application's threads: polling, and waiting without hogging a shared core. */
+#include "net/ucx.h"
+
+#include <sched.h>
+
+enum {
+    SPINS_PER_YIELD = 128, /* a power of two; the host is served as often */
+    SPINS_PER_POLL = 32,
+    POLLS_PER_YIELD = 8,  /* among nudges */
+    SLOW_YIELD_NS = 1500, /* another thread must have run */
+    QUIET_YIELDS = 4,
+};
+
+THREAD_LOCAL int nudges_left;
+/* While this is above 0 the core is taken to be shared, and every turn of a wait yields. */
+static THREAD_LOCAL int crowding;
+static THREAD_LOCAL bool in_host;
+
+static void yield(void)
+{
+    const uint64_t before = clock_ns();
+    sched_yield();
+    if (clock_ns() - before > SLOW_YIELD_NS)
+        crowding = crowding ? QUIET_YIELDS : -1; /* once may be chance */
+    else
+        crowding = crowding > 0 ? crowding - 1 : 0;
+}
+
+static void serve_host(void)
+{
+    if (worker.host_progress && !in_host) {
+        in_host = true;
+        worker.host_progress(worker.host_context);
+        in_host = false;
+    }
+}
+
+static void relax(unsigned *spins)
+{
+    if (++*spins % SPINS_PER_YIELD == 0 || (crowding > 0 && *spins % 16 == 0))
+        serve_host();
+    if (*spins % SPINS_PER_YIELD == 0 || crowding > 0)
+        yield();
+}
+
+static void run_chores(void)
+{
+    /* Marks the end of this round, since a chore may schedule others, or itself. */
+    struct list end;
+    list_append(&worker.chores, &end);
+    for (struct list *node; (node = list_take(&worker.chores)) != &end;) {
+        struct chore *chore = OWNER(node, struct chore, link);
+        if (chore->run(chore))
+            chore_schedule(chore);
+    }
+}
+
+unsigned worker_poll(void)
+{
+    unsigned events = ucp_worker_progress(ucx.worker);
+    if (UNLIKELY(boot_failures()))
+        port_announce_failures();
+    if (!list_empty(&worker.chores))
+        run_chores();
+    return events + port_deliver_postponed();
+}
+
+void worker_contend(void)
+{
+    /* Relaxed: the count is only a hint to an owner that waits. */
+    atomic_fetch_add_explicit(&worker.contenders, 1, memory_order_relaxed);
+    for (unsigned spins = 1;
+         atomic_load_explicit(&worker.owned, memory_order_relaxed) || !worker_try(); spins++)
+        spins % 16 ? cpu_pause() : (void)sched_yield();
+    atomic_fetch_sub_explicit(&worker.contenders, 1, memory_order_relaxed);
+}
+
+void worker_wait(unsigned *spins)
+{
+    worker.polled = true;
+    const bool contended = atomic_load_explicit(&worker.contenders, memory_order_relaxed);
+    if (worker_poll() && !contended)
+        return;
+    worker_release();
+    if (contended)
+        sched_yield();
+    relax(spins);
+    worker_enter();
+}
+
+int oriel_progress(void)
+{
+    /* Relaxed looks first, so that a host's idle loop does not fight over the word. */
+    if (!atomic_load_explicit(&worker.running, memory_order_relaxed) ||
+        atomic_load_explicit(&worker.owned, memory_order_relaxed) || !worker_try())
+        return 0;
+    unsigned events = 0;
+    if (atomic_load_explicit(&worker.running, memory_order_acquire)) {
+        worker.polled = true;
+        events = worker_poll();
+        if (UNLIKELY(worker.thread_asleep) && events)
+            worker_wake_thread();
+    }
+    worker_release();
+    return events != 0;
+}
+
+void worker_wait_outside(unsigned *spins, bool by_message)
+{
+    if (by_message || crowding > 0 || *spins % SPINS_PER_POLL == SPINS_PER_POLL - 1) {
+        if (oriel_progress())
+            return;
+    } else {
+        cpu_pause();
+    }
+    relax(spins);
+}
+
+oriel_status_t worker_nudge_now(void)
+{
+    static THREAD_LOCAL unsigned polls;
+    nudges_left = NUDGES_PER_POLL;
+    oriel_progress();
+    serve_host();
+    if (++polls % POLLS_PER_YIELD == 0)
+        yield();
+    return ORIEL_OK;
+}

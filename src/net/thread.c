@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The progress thread. While the application polls, it only looks in now and then, since arming the
+ * worker would make every sender pay for a wake-up. Otherwise it sleeps until a message comes.
+ */
+#include "net/ucx.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    NAP_NS = 700000,     /* the longest that a request waits after the application's last poll */
+    CHORE_NS = 100000,   /* some work waits for a word in memory, which wakes nobody */
+    SLEEP_NS = 50000000, /* deaths are learned from PMIx, which does not wake this thread either */
+    POLLS_PER_TURN = 64,
+    SLICE_NS = 100000,
+};
+
+static pthread_t thread;
+static bool started;
+static atomic_bool stopping;
+
+void worker_wake_thread(void)
+{
+    worker.thread_asleep = false;
+    ucs_status_t code = ucp_worker_signal(ucx.worker);
+    if (code != UCS_OK)
+        warn("ucp_worker_signal: %s", ucs_status_string(code));
+}
+
+/* Linux 6.12 and later let a thread with a short time slice preempt one that computes. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attr = {0};
+    if (syscall(SYS_sched_getattr, 0, &attr, sizeof attr, 0) == 0 && attr.policy == SCHED_OTHER) {
+        attr.runtime = SLICE_NS;
+        (void)syscall(SYS_sched_setattr, 0, &attr, 0); /* only a wish */
+    }
+}
+
+/* Returns how long to sleep, and whether a message should end the sleep. */
+static long take_turn(bool *armed)
+{
+    const bool application_polls = worker.polled;
+    unsigned polls = 0;
+    worker.polled = worker.thread_asleep = false;
+    while (worker_poll())
+        if (++polls == POLLS_PER_TURN ||
+            atomic_load_explicit(&worker.contenders, memory_order_relaxed))
+            return application_polls ? NAP_NS : 0;
+    if (application_polls)
+        return NAP_NS;
+    ucs_status_t code = ucp_worker_arm(ucx.worker);
+    if (code != UCS_OK) /* busy: a message has just come, or a send waits for room */
+        return code == UCS_ERR_BUSY && !worker.in_flight ? 0 : CHORE_NS;
+    *armed = true;
+    worker.thread_asleep = list_empty(&worker.chores);
+    return worker.thread_asleep ? SLEEP_NS : CHORE_NS;
+}
+
+static void *run(void *unused)
+{
+    ask_for_short_slices();
+    while (!atomic_load_explicit(&stopping, memory_order_relaxed)) {
+        struct pollfd events = {.fd = ucx.events, .events = POLLIN};
+        struct timespec time = {.tv_nsec = NAP_NS};
+        bool armed = false;
+        if (!atomic_load_explicit(&worker.contenders, memory_order_relaxed) && worker_try()) {
+            time.tv_nsec = take_turn(&armed);
+            worker_release();
+        }
+        if (time.tv_nsec)
+            (void)ppoll(&events, armed, &time, NULL); /* however it ends, another turn follows */
+    }
+    return unused;
+}
+
+oriel_status_t thread_start(void)
+{
+    if (settings.progress == SETTING_OFF)
+        return ORIEL_OK;
+    pthread_attr_t attr;
+    sigset_t signals;
+    cpu_set_t cores;
+    sigfillset(&signals); /* they are the application's */
+    atomic_store_explicit(&stopping, false, memory_order_relaxed);
+    int error = pthread_attr_init(&attr);
+    if (!error) {
+        error = pthread_attr_setsigmask_np(&attr, &signals);
+        if (!error && settings.progress != SETTING_AUTO) {
+            CPU_ZERO(&cores);
+            CPU_SET(settings.progress, &cores);
+            error = pthread_attr_setaffinity_np(&attr, sizeof cores, &cores);
+        }
+        error = error ? error : pthread_create(&thread, &attr, run, NULL);
+        pthread_attr_destroy(&attr);
+    }
+    if (error == EINVAL)
+        return FAIL(ORIEL_ERR_SETTING,
+                    "ORIEL_PROGRESS names core %d, which this process may not use",
+                    (int)settings.progress);
+    if (error)
+        return FAIL(ORIEL_ERR_NO_MEMORY, "cannot start the progress thread: %s", strerror(error));
+    started = true;
+    (void)pthread_setname_np(thread, "oriel-progress");
+    return ORIEL_OK;
+}
+
+void thread_stop(void)
+{
+    if (!started)
+        return;
+    atomic_store_explicit(&stopping, true, memory_order_relaxed); /* the join orders the rest */
+    worker_enter();
+    worker_wake_thread();
+    worker_release();
+    pthread_join(thread, NULL);
+    started = worker.thread_asleep = false;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the files of net/ share, and no other folder sees. */
+#ifndef ORIEL_NET_UCX_H
+#define ORIEL_NET_UCX_H
+
+#include "net/port.h"
+
+#include <stdio.h>
+#include <ucp/api/ucp.h>
+
+enum { AM_ID = 0 };
+
+struct ucx {
+    ucp_context_h context;
+    ucp_worker_h worker;
+    int events; /* readable when the armed worker has work */
+};
+
+extern INTERNAL struct ucx ucx;
+
+#define UCX_FAIL(call, code)                                                                       \
+    FAIL((code) == UCS_ERR_NO_MEMORY ? ORIEL_ERR_NO_MEMORY : ORIEL_ERR_TRANSPORT, "%s: %s", call,  \
+         ucs_status_string(code))
+
+void ucx_completed(void *request, ucs_status_t code, void *completion);
+
+static inline ucp_request_param_t ucx_param(struct completion *completion)
+{
+    return (ucp_request_param_t){
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+        .cb.send = ucx_completed,
+        .user_data = completion,
+    };
+}
+
+/* Whether the operation is still going on. An error fails the peer. */
+static inline bool ucx_pending(ucs_status_ptr_t request, struct peer *peer,
+                               struct completion *completion)
+{
+    if (LIKELY(!request))
+        return false;
+    if (UCS_PTR_IS_ERR(request)) {
+        peer_fail(peer, ucs_status_string(UCS_PTR_STATUS(request)));
+        return false;
+    }
+    completion->peer = peer;
+    worker.in_flight++;
+    return true;
+}
+
+/* Whether a text that UCX prints about its resources names a transport that does RDMA. */
+bool names_rdma_transport(const char *text);
+
+ucs_status_t port_receive(void *unused, const void *header, size_t header_bytes, void *data,
+                          size_t data_bytes, const ucp_am_recv_param_t *param);
+unsigned port_deliver_postponed(void);
+void port_announce_failures(void);
+void ports_release(void);
+void peers_release(void);
+
+oriel_status_t thread_start(void);
+void thread_stop(void);
+
+#endif

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The worker, who may use it, and how to wait. One ownership word guards the worker and all the
+ * state of the message and RDMA paths. Unless it says otherwise, a function in net/ or path/ needs
+ * its caller to own the worker.
+ */
+#ifndef ORIEL_NET_WORKER_H
+#define ORIEL_NET_WORKER_H
+
+#include "base/list.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+
+struct worker {
+    atomic_bool owned;
+    atomic_uint contenders; /* threads that wait to own it */
+    atomic_bool running;
+    bool polled;        /* by the application, since the progress thread last looked */
+    bool thread_asleep; /* until a message comes: local work must wake it */
+    bool has_rdma;      /* some device does RDMA */
+    size_t in_flight;   /* UCX requests */
+    struct list chores;
+    void (*host_progress)(void *);
+    void *host_context;
+};
+
+extern INTERNAL struct worker worker;
+
+/* These two need no ownership. */
+oriel_status_t worker_start(const oriel_init_params_t *params);
+void worker_stop(void);
+
+void worker_contend(void);
+void worker_wake_thread(void);
+
+static inline bool worker_try(void)
+{
+    return !atomic_exchange_explicit(&worker.owned, true, memory_order_acquire);
+}
+
+static inline void worker_enter(void)
+{
+    if (UNLIKELY(!worker_try()))
+        worker_contend();
+}
+
+static inline void worker_release(void)
+{
+    atomic_store_explicit(&worker.owned, false, memory_order_release);
+}
+
+static inline void worker_leave(void)
+{
+    if (UNLIKELY(worker.thread_asleep) && (worker.in_flight || !list_empty(&worker.chores)))
+        worker_wake_thread();
+    worker_release();
+}
+
+/* For `return worker_leave_with(call())`. */
+static inline oriel_status_t worker_leave_with(oriel_status_t status)
+{
+    worker_leave();
+    return status;
+}
+
+/* Work for the next poll, whichever thread makes it. `run` returns true to run at the next too. */
+struct chore {
+    struct list link;
+    bool (*run)(struct chore *);
+};
+
+static inline void chore_schedule(struct chore *chore)
+{
+    if (!list_linked(&chore->link))
+        list_append(&worker.chores, &chore->link);
+}
+
+/* Delivers messages and runs chores, once. Returns nonzero if a message came or a request ended. */
+unsigned worker_poll(void);
+
+/* One turn of a loop that waits; `spins` starts at 0. Other threads may own the worker meanwhile.
+ */
+void worker_wait(unsigned *spins);
+
+/* The same without ownership, for a word that a rank on this host or, if `by_message`, a handler
+ * sets. */
+void worker_wait_outside(unsigned *spins, bool by_message);
+
+/*
+ * For calls that a program may spin on; needs no ownership. Every so often they poll, drive the
+ * host and yield: the heavier the call, the sooner.
+ */
+enum { NUDGE_LIGHT = 1, NUDGE_HEAVY = 32, NUDGES_PER_POLL = 512 };
+extern INTERNAL THREAD_LOCAL int nudges_left;
+oriel_status_t worker_nudge_now(void);
+
+/* Always ORIEL_OK, so that a fast path can end with it. */
+static inline oriel_status_t worker_nudge(int weight)
+{
+    return UNLIKELY((nudges_left -= weight) < 0) ? worker_nudge_now() : ORIEL_OK;
+}
+
+#endif

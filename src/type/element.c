@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "type/element.h"
+
+#include <float.h>
+
+/* The loader picks each kernel's best clone for this CPU; it does so before a sanitizer is up. */
+#if defined __x86_64__ && !defined __clang__ && !defined __SANITIZE_THREAD__
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define VECTORISED
+#endif
+#define SCALAR
+
+#define LOOSE __attribute__((aligned(1), may_alias))
+typedef uint8_t u8;
+typedef int8_t i8;
+typedef uint16_t LOOSE u16;
+typedef int16_t LOOSE i16;
+typedef uint32_t LOOSE u32;
+typedef int32_t LOOSE i32;
+typedef uint64_t LOOSE u64;
+typedef int64_t LOOSE i64;
+typedef __uint128_t LOOSE u128;
+typedef __int128_t LOOSE i128;
+typedef float LOOSE f32;
+typedef double LOOSE f64;
+typedef long double LOOSE flong;
+#if LDBL_MANT_DIG == 113
+typedef long double LOOSE f128;
+typedef long double _Complex LOOSE c128;
+#else
+typedef __float128 LOOSE f128;
+typedef _Complex float __attribute__((mode(TC))) quad_complex;
+typedef quad_complex LOOSE c128;
+#endif
+typedef float _Complex LOOSE c32;
+typedef double _Complex LOOSE c64;
+typedef long double _Complex LOOSE clong;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
+
+/* `update` changes a[i] by b[i]. Blocks of one element get a loop without the vector prologue. */
+#define KERNEL(name, speed, type, update)                                                          \
+    speed static void name(struct side into, struct side from, size_t bytes, size_t blocks)        \
+    {                                                                                              \
+        const size_t count = bytes / sizeof(type);                                                 \
+        if (count == 1) {                                                                          \
+            for (const size_t i = 0; blocks--; side_skip(&into, 1), side_skip(&from, 1)) {         \
+                type *a = (type *)into.at;                                                         \
+                const type *b = (const type *)from.at;                                             \
+                update;                                                                            \
+            }                                                                                      \
+            return;                                                                                \
+        }                                                                                          \
+        for (; blocks--; side_skip(&into, 1), side_skip(&from, 1)) {                               \
+            type *a = (type *)into.at;                                                             \
+            const type *b = (const type *)from.at;                                                 \
+            _Pragma("omp simd") for (size_t i = 0; i < count; i++) update;                         \
+        }                                                                                          \
+    }
+
+#define FORMULA(op, speed, type, value) KERNEL(op##_##type, speed, type, a[i] = (type)(value))
+#define ORDERED(speed, type)                                                                       \
+    FORMULA(min, speed, type, b[i] < a[i] ? b[i] : a[i])                                           \
+    FORMULA(max, speed, type, b[i] > a[i] ? b[i] : a[i])
+#define REAL(speed, type)                                                                          \
+    FORMULA(sum, speed, type, a[i] + b[i])                                                         \
+    FORMULA(prod, speed, type, a[i] * b[i])                                                        \
+    ORDERED(speed, type)
+#define COMPLEX(type) FORMULA(prod, SCALAR, type, a[i] * b[i])
+/* Signed and unsigned differ only in their order. The 1U keeps a product out of signed int. */
+#define INTEGER(speed, type, signed_type)                                                          \
+    FORMULA(sum, speed, type, a[i] + b[i])                                                         \
+    FORMULA(prod, speed, type, 1U * a[i] * b[i])                                                   \
+    FORMULA(land, speed, type, (a[i] != 0) & (b[i] != 0))                                          \
+    FORMULA(lor, speed, type, (a[i] | b[i]) != 0)                                                  \
+    FORMULA(lxor, speed, type, (a[i] != 0) ^ (b[i] != 0))                                          \
+    FORMULA(band, speed, type, a[i] & b[i])                                                        \
+    FORMULA(bor, speed, type, a[i] | b[i])                                                         \
+    FORMULA(bxor, speed, type, a[i] ^ b[i])                                                        \
+    FORMULA(replace, speed, type, b[i])                                                            \
+    ORDERED(speed, signed_type)
+
+/* A pair as it travels: without the padding at its end, which a buffer need not have. */
+#define TAKE_PAIR (a[i].value = b[i].value, a[i].index = b[i].index)
+#define LOCATE(better)                                                                             \
+    if (b[i].value better a[i].value || (b[i].value == a[i].value && b[i].index < a[i].index))     \
+    TAKE_PAIR
+#define PAIR(name, value_type, index_type)                                                         \
+    typedef struct __attribute__((packed, may_alias)) {                                            \
+        value_type value;                                                                          \
+        index_type index __attribute__((aligned(sizeof(int))));                                    \
+    } name##_fields;                                                                               \
+    typedef name##_fields __attribute__((aligned(1))) name;                                        \
+    KERNEL(minloc_##name, SCALAR, name, LOCATE(<))                                                 \
+    KERNEL(maxloc_##name, SCALAR, name, LOCATE(>))                                                 \
+    KERNEL(replace_##name, SCALAR, name, TAKE_PAIR)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* clang-format off */
+INTEGER(VECTORISED, u8, i8)
+INTEGER(VECTORISED, u16, i16)
+INTEGER(VECTORISED, u32, i32)
+INTEGER(VECTORISED, u64, i64)
+INTEGER(SCALAR, u128, i128)
+ORDERED(VECTORISED, u8)
+ORDERED(VECTORISED, u16)
+ORDERED(VECTORISED, u32)
+ORDERED(VECTORISED, u64)
+REAL(VECTORISED, f32)
+REAL(VECTORISED, f64)
+REAL(SCALAR, flong)
+REAL(SCALAR, f128)
+COMPLEX(c32)
+COMPLEX(c64)
+COMPLEX(clong)
+COMPLEX(c128)
+PAIR(int_int, int, int)
+PAIR(float_int, float, int)
+PAIR(float_float, float, float)
+PAIR(double_double, double, double)
+PAIR(short_int, short, int)
+PAIR(long_int, long, int)
+PAIR(double_int, double, int)
+PAIR(long_double_int, long double, int)
+
+#define LOGICAL(u) [ORIEL_LAND] = land_##u, [ORIEL_LOR] = lor_##u, [ORIEL_LXOR] = lxor_##u
+#define BITWISE(u) [ORIEL_BAND] = band_##u, [ORIEL_BOR] = bor_##u, [ORIEL_BXOR] = bxor_##u
+#define ARITHMETIC(sum, prod, word) \
+    [ORIEL_SUM] = sum_##sum, [ORIEL_PROD] = prod_##prod, [ORIEL_REPLACE] = replace_##word
+#define EXTREMES(type) [ORIEL_MIN] = min_##type, [ORIEL_MAX] = max_##type
+#define ROW(name, type, is_integer, ...) \
+    {"ORIEL_" #name, sizeof(type), sizeof(type), 0, is_integer, {__VA_ARGS__}}
+#define INTEGER_ROW(name, type, u) \
+    ROW(name, type, true, ARITHMETIC(u, u, u), EXTREMES(type), LOGICAL(u), BITWISE(u))
+#define REAL_ROW(name, type, word) ROW(name, type, false, ARITHMETIC(type, type, word), EXTREMES(type))
+/* A complex sum is the sum of its parts. */
+#define COMPLEX_ROW(name, type, part) ROW(name, type, false, ARITHMETIC(part, type, u64))
+#define PAIR_ROW(name, type, value) \
+    {"ORIEL_" #name, sizeof(type), (sizeof(type) + _Alignof(value) - 1) & -_Alignof(value), \
+     offsetof(type, index) > sizeof(value) ? sizeof(value) : 0, false, \
+     {[ORIEL_MINLOC] = minloc_##type, [ORIEL_MAXLOC] = maxloc_##type, [ORIEL_REPLACE] = replace_##type}}
+
+const struct element elements[ELEMENTS] = {
+    {.name = "several types"},
+    ROW(BYTE, u8, true, BITWISE(u8), [ORIEL_REPLACE] = replace_u8),
+    ROW(BOOL, u8, true, LOGICAL(u8), [ORIEL_REPLACE] = replace_u8),
+    INTEGER_ROW(INT8, i8, u8),
+    INTEGER_ROW(UINT8, u8, u8),
+    INTEGER_ROW(INT16, i16, u16),
+    INTEGER_ROW(UINT16, u16, u16),
+    INTEGER_ROW(INT32, i32, u32),
+    INTEGER_ROW(UINT32, u32, u32),
+    INTEGER_ROW(INT64, i64, u64),
+    INTEGER_ROW(UINT64, u64, u64),
+    INTEGER_ROW(INT128, i128, u128),
+    REAL_ROW(FLOAT, f32, u32),
+    REAL_ROW(DOUBLE, f64, u64),
+    REAL_ROW(LONG_DOUBLE, flong, u64),
+    REAL_ROW(FLOAT128, f128, u64),
+    COMPLEX_ROW(FLOAT_COMPLEX, c32, f32),
+    COMPLEX_ROW(DOUBLE_COMPLEX, c64, f64),
+    COMPLEX_ROW(LONG_DOUBLE_COMPLEX, clong, flong),
+    COMPLEX_ROW(FLOAT128_COMPLEX, c128, f128),
+    PAIR_ROW(INT_INT, int_int, int),
+    PAIR_ROW(FLOAT_INT, float_int, float),
+    PAIR_ROW(FLOAT_FLOAT, float_float, float),
+    PAIR_ROW(DOUBLE_DOUBLE, double_double, double),
+    PAIR_ROW(SHORT_INT, short_int, short),
+    PAIR_ROW(LONG_INT, long_int, long),
+    PAIR_ROW(DOUBLE_INT, double_int, double),
+    PAIR_ROW(LONG_DOUBLE_INT, long_double_int, long double),
+};
+
+const ptrdiff_t dense_bytes[ELEMENTS_DENSE] = {
+    0, 1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16,
+    4, 8, sizeof(flong), 16,
+    8, 16, sizeof(clong), 32,
+    8, 8, 8, 16,
+};
+/* clang-format on */

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The predefined types, and the kernels that copy and combine them. */
+#ifndef ORIEL_TYPE_ELEMENT_H
+#define ORIEL_TYPE_ELEMENT_H
+
+#include "base/base.h"
+
+/* The value of a predefined type's handle is its element number. Those with gaps come last. */
+enum {
+    ELEMENT_NONE = 0,
+    ELEMENT_BYTE = 1,
+    ELEMENT_UINT64 = 10,
+    ELEMENTS_DENSE = 24,
+    ELEMENTS = 28
+};
+enum { OPS = ORIEL_REPLACE + 1 }; /* those that have kernels */
+
+/* Where the blocks of one side of an operation lie. */
+struct side {
+    uintptr_t at;
+    ptrdiff_t stride;
+};
+
+/* Combines `blocks` blocks of `bytes` each. Needs no alignment, and tears no aligned word. */
+typedef void kernel_fn(struct side into, struct side from, size_t bytes, size_t blocks);
+
+struct element {
+    const char *name;
+    uint8_t span;        /* from its first byte of data to just past its last */
+    uint8_t extent;      /* with padding at the end */
+    uint8_t value_bytes; /* of a pair with a gap after its value, or 0 */
+    bool is_integer;     /* compare-and-swap takes it */
+    kernel_fn *kernels[OPS];
+};
+
+extern INTERNAL const struct element elements[ELEMENTS];
+/* A table of its own keeps the look-up in a put to one load. */
+extern INTERNAL const ptrdiff_t dense_bytes[ELEMENTS_DENSE];
+
+void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks);
+
+INLINE void copy_bytes(void *into, const void *from, size_t bytes)
+{
+    if (bytes == 8)
+        memmove(into, from, 8);
+    else if (bytes == 4)
+        memmove(into, from, 4);
+    else
+        memmove(into, from, bytes);
+}
+
+static inline struct side side_at(const void *pointer, size_t stride)
+{
+    return (struct side){(uintptr_t)pointer, (ptrdiff_t)stride};
+}
+
+static inline void side_skip(struct side *side, size_t blocks)
+{
+    side->at += (uintptr_t)side->stride * blocks;
+}
+
+#endif

@@ -1,0 +1,383 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The constructors. Every one is a sequence of blocks, each a repeated older type. */
+#include "type/layout.h"
+
+#define TOO_LARGE FAIL(ORIEL_ERR_COUNT, "a layout's size and bounds must fit in 63 bits")
+
+struct oriel_type predefined_types[ELEMENTS];
+
+static struct shape *shape_new(size_t capacity)
+{
+    struct shape *shape = capacity > PTRDIFF_MAX / sizeof(struct part)
+                              ? NULL
+                              : malloc(sizeof *shape + capacity * sizeof *shape->parts);
+    if (shape) {
+        atomic_init(&shape->users, 1);
+        shape->depth = 1;
+        shape->count = 0;
+    }
+    return shape;
+}
+
+static void shape_release(struct shape *shape) /* NOLINT(misc-no-recursion): depth is limited */
+{
+    /* Acquire and release: every user's reads come before the free. */
+    if (!shape || atomic_fetch_sub_explicit(&shape->users, 1, memory_order_acq_rel) > 1)
+        return;
+    for (size_t i = 0; i < shape->count; i++)
+        shape_release(shape->parts[i].inner);
+    free(shape);
+}
+
+static struct part part_share(struct part part)
+{
+    if (part.inner) /* relaxed: the caller is a user already */
+        atomic_fetch_add_explicit(&part.inner->users, 1, memory_order_relaxed);
+    return part;
+}
+
+__attribute__((constructor)) static void describe_predefined_types(void)
+{
+    static union {
+        struct shape shape;
+        char room[sizeof(struct shape) + 2 * sizeof(struct part)];
+    } split[ELEMENTS - ELEMENTS_DENSE];
+    for (unsigned i = 1; i < ELEMENTS; i++) {
+        const struct element *element = &elements[i];
+        const struct part whole = {.count = 1, .bytes = element->span};
+        struct oriel_type *type = &predefined_types[i];
+        *type = (struct oriel_type){.root = {whole, whole},
+                                    .size = {element->span, element->span},
+                                    .extent = element->extent,
+                                    .end = element->span,
+                                    .element = (uint8_t)i};
+        if (!element->value_bytes)
+            continue;
+        struct shape *fields = &split[i - ELEMENTS_DENSE].shape;
+        atomic_init(&fields->users, 1);
+        fields->depth = 1;
+        fields->count = 2;
+        fields->parts[0] = (struct part){.count = 1, .bytes = element->value_bytes};
+        fields->parts[1] = (struct part){
+            .offset = element->span - (int)sizeof(int), .count = 1, .bytes = sizeof(int)};
+        type->root[VIEW_BYTES] = (struct part){.count = 1, .inner = fields};
+        type->size[VIEW_BYTES] = element->value_bytes + sizeof(int);
+    }
+}
+
+bool part_repeat(struct part *part, size_t count, ptrdiff_t stride)
+{
+    ptrdiff_t period = 0;
+    if (count == 1 || !part->count)
+        return true;
+    if (part->count == 1 && !part->inner && stride == (ptrdiff_t)part->bytes) {
+        part->bytes *= count;
+    } else if (part->count == 1) {
+        part->count = count;
+        part->stride = stride;
+    } else if (!__builtin_mul_overflow(part->count, part->stride, &period) && period == stride) {
+        part->count *= count;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Takes over `part`, and joins it to the last one where they make one block or one stride. */
+static void shape_append(struct shape *shape, struct part part)
+{
+    struct part *last = shape->count ? &shape->parts[shape->count - 1] : NULL;
+    if (last && !last->inner && !part.inner && part.count == 1) {
+        const uintptr_t step = (uintptr_t)part.offset - (uintptr_t)last->offset;
+        if (last->count == 1 && step == last->bytes) {
+            last->bytes += part.bytes;
+            return;
+        }
+        if (last->bytes == part.bytes &&
+            (last->count == 1 || step == last->count * (uintptr_t)last->stride)) {
+            last->stride = last->count == 1 ? (ptrdiff_t)step : last->stride;
+            last->count++;
+            return;
+        }
+    }
+    shape->parts[shape->count++] = part;
+    if (part.inner)
+        shape->depth = MAX(shape->depth, part.inner->depth + 1);
+}
+
+/* Like part_repeat, but adds a level if it must. */
+static oriel_status_t part_nest(struct part *part, size_t count, ptrdiff_t stride)
+{
+    if (part_repeat(part, count, stride))
+        return ORIEL_OK;
+    struct shape *level = shape_new(1);
+    if (!level)
+        return OUT_OF_MEMORY("a layout");
+    shape_append(level, *part);
+    *part = (struct part){.stride = stride, .count = count, .inner = level};
+    return ORIEL_OK;
+}
+
+/* A layout as its constructor describes it: block i is lengths[i] copies of types[i]. */
+struct recipe {
+    size_t blocks;
+    const size_t *lengths;
+    const ptrdiff_t *displacements;
+    const oriel_type_t *types;
+    bool one_type;
+    size_t repeats; /* of all the blocks together */
+    ptrdiff_t stride;
+};
+
+static oriel_status_t recipe_type(const struct recipe *recipe, size_t i,
+                                  const struct oriel_type **type)
+{
+    return type_resolve(recipe->types[recipe->one_type ? 0 : i], type);
+}
+
+/* Moves a block's bounds into place, and merges them into those of the blocks before it. */
+static bool bounds_merge(ptrdiff_t bounds[2], bool first, ptrdiff_t low, ptrdiff_t high,
+                         size_t length, ptrdiff_t extent, ptrdiff_t at)
+{
+    if (!span_repeat(&low, &high, length, extent) || __builtin_add_overflow(low, at, &low) ||
+        __builtin_add_overflow(high, at, &high))
+        return false;
+    bounds[0] = first ? low : MIN(bounds[0], low);
+    bounds[1] = first ? high : MAX(bounds[1], high);
+    return true;
+}
+
+static bool size_add(size_t *size, size_t count, size_t each)
+{
+    size_t more = 0;
+    return !__builtin_mul_overflow(count, each, &more) &&
+           !__builtin_add_overflow(*size, more, size) && *size <= PTRDIFF_MAX;
+}
+
+static oriel_status_t measure(const struct recipe *recipe, struct oriel_type *type)
+{
+    ptrdiff_t data[2] = {0}, bounds[2] = {0}, width = 0;
+    size_t size[VIEWS] = {0};
+    bool bounded = false, fits = true;
+    for (size_t i = 0; i < recipe->blocks && recipe->repeats; i++) {
+        const struct oriel_type *old = NULL;
+        const size_t length = recipe->lengths[i];
+        const ptrdiff_t at = recipe->displacements[i];
+        TRY(recipe_type(recipe, i, &old));
+        if (length && (old->resized || (old->size[0] && !type->resized))) {
+            fits &= bounds_merge(bounds, !bounded || old->resized != type->resized, old->lower,
+                                 old->lower + old->extent, length, old->extent, at);
+            type->resized = old->resized;
+            bounded = true;
+        }
+        if (!length || !old->size[0])
+            continue;
+        fits &= bounds_merge(data, !size[0], old->first, old->end, length, old->extent, at);
+        type->element = !size[0] || type->element == old->element ? old->element : ELEMENT_NONE;
+        for (int view = 0; view < VIEWS; view++)
+            fits &= size_add(&size[view], length, old->size[view]);
+    }
+    for (int view = 0; view < VIEWS; view++)
+        fits &= size_add(&type->size[view], recipe->repeats, size[view]);
+    fits &= !size[0] || span_repeat(&data[0], &data[1], recipe->repeats, recipe->stride);
+    fits &= !bounded || span_repeat(&bounds[0], &bounds[1], recipe->repeats, recipe->stride);
+    if (!fits || __builtin_sub_overflow(bounds[1], bounds[0], &type->extent) ||
+        __builtin_sub_overflow(data[1], data[0], &width))
+        return TOO_LARGE;
+    type->lower = bounds[0];
+    type->first = data[0];
+    type->end = data[1];
+    return ORIEL_OK;
+}
+
+static oriel_status_t shape_fill(struct shape *shape, const struct recipe *recipe, enum view view)
+{
+    for (size_t i = 0; i < recipe->blocks; i++) {
+        const struct oriel_type *old = NULL;
+        TRY(recipe_type(recipe, i, &old));
+        if (!recipe->lengths[i] || !old->size[view])
+            continue;
+        struct part part = part_share(old->root[view]);
+        oriel_status_t status = part_nest(&part, recipe->lengths[i], old->extent);
+        part.offset = (ptrdiff_t)((uintptr_t)part.offset + (uintptr_t)recipe->displacements[i]);
+        shape_append(shape, part);
+        TRY(status);
+    }
+    return ORIEL_OK;
+}
+
+/* On failure too, `root` holds what must be released. */
+static oriel_status_t assemble(const struct recipe *recipe, enum view view, struct part *root)
+{
+    struct shape *shape = shape_new(recipe->blocks);
+    if (!shape)
+        return OUT_OF_MEMORY("a layout");
+    *root = (struct part){.count = 1, .inner = shape};
+    TRY(shape_fill(shape, recipe, view));
+    if (shape->count == 1) {
+        *root = shape->parts[0];
+        free(shape);
+    }
+    TRY(part_nest(root, recipe->repeats, recipe->stride));
+    if (root->inner && root->inner->depth > ORIEL_TYPE_MAX_DEPTH)
+        return FAIL(ORIEL_ERR_TYPE, "a layout may nest %d levels deep", ORIEL_TYPE_MAX_DEPTH);
+    return ORIEL_OK;
+}
+
+static oriel_status_t cook(const struct recipe *recipe, struct oriel_type *type)
+{
+    const struct oriel_type *old = NULL;
+    if (recipe->one_type) {
+        TRY(recipe_type(recipe, 0, &old));
+        type->element = old->element;
+    }
+    TRY(measure(recipe, type));
+    if (!type->size[VIEW_BYTES])
+        return ORIEL_OK;
+    TRY(assemble(recipe, VIEW_BYTES, &type->root[VIEW_BYTES]));
+    if (type->element && elements[type->element].value_bytes)
+        return assemble(recipe, VIEW_ELEMENTS, &type->root[VIEW_ELEMENTS]);
+    type->root[VIEW_ELEMENTS] = part_share(type->root[VIEW_BYTES]);
+    return ORIEL_OK;
+}
+
+static void type_destroy(struct oriel_type *type)
+{
+    for (int view = 0; view < VIEWS; view++)
+        shape_release(type->root[view].inner);
+    free(type);
+}
+
+static oriel_status_t build(struct recipe recipe, oriel_type_t *type)
+{
+    REQUIRE(type);
+    if (recipe.blocks && (!recipe.lengths || !recipe.displacements || !recipe.types))
+        return FAIL(ORIEL_ERR_ARG, "an array of %zu blocks is NULL", recipe.blocks);
+    struct oriel_type *made = malloc(sizeof *made);
+    if (!made)
+        return OUT_OF_MEMORY("a layout");
+    *made = (struct oriel_type){0};
+    oriel_status_t status = cook(&recipe, made);
+    if (status == ORIEL_OK)
+        *type = made;
+    else
+        type_destroy(made);
+    return status;
+}
+
+static oriel_status_t build_regular(size_t count, size_t length, ptrdiff_t stride, ptrdiff_t at,
+                                    oriel_type_t old, oriel_type_t *type)
+{
+    return build((struct recipe){1, &length, &at, &old, true, count, stride}, type);
+}
+
+oriel_status_t oriel_type_contiguous(size_t count, oriel_type_t old, oriel_type_t *type)
+{
+    return build_regular(1, count, 0, 0, old, type);
+}
+
+oriel_status_t oriel_type_vector(size_t count, size_t length, ptrdiff_t stride, oriel_type_t old,
+                                 oriel_type_t *type)
+{
+    return build_regular(count, length, stride, 0, old, type);
+}
+
+oriel_status_t oriel_type_indexed(size_t count, const size_t *lengths,
+                                  const ptrdiff_t *displacements, oriel_type_t old,
+                                  oriel_type_t *type)
+{
+    return build((struct recipe){count, lengths, displacements, &old, true, 1, 0}, type);
+}
+
+oriel_status_t oriel_type_struct(size_t count, const size_t *lengths,
+                                 const ptrdiff_t *displacements, const oriel_type_t *types,
+                                 oriel_type_t *type)
+{
+    return build((struct recipe){count, lengths, displacements, types, false, 1, 0}, type);
+}
+
+static void set_bounds(struct oriel_type *type, ptrdiff_t lower, ptrdiff_t extent)
+{
+    type->lower = lower;
+    type->extent = extent;
+    type->resized = true;
+}
+
+oriel_status_t oriel_type_resized(oriel_type_t old, ptrdiff_t lower_bound, ptrdiff_t extent,
+                                  oriel_type_t *type)
+{
+    ptrdiff_t upper_bound = 0;
+    if (__builtin_add_overflow(lower_bound, extent, &upper_bound))
+        return TOO_LARGE;
+    TRY(oriel_type_contiguous(1, old, type));
+    set_bounds(*type, lower_bound, extent);
+    return ORIEL_OK;
+}
+
+/* Makes `length` rows from `start` of `size`, with the extent of all `size`. */
+static oriel_status_t build_dimension(size_t size, size_t length, size_t start, oriel_type_t row,
+                                      oriel_type_t *type)
+{
+    const struct oriel_type *old = NULL;
+    ptrdiff_t extent = 0;
+    TRY(type_resolve(row, &old));
+    if (length > size || start > size - length)
+        return FAIL(ORIEL_ERR_ARG, "%zu elements from index %zu do not fit a dimension of %zu",
+                    length, start, size);
+    if (__builtin_mul_overflow(size, old->extent, &extent))
+        return TOO_LARGE;
+    TRY(build_regular(1, length, 0, (ptrdiff_t)start * old->extent, row, type));
+    set_bounds(*type, 0, extent);
+    return ORIEL_OK;
+}
+
+oriel_status_t oriel_type_subarray(size_t dimensions, const size_t *sizes, const size_t *subsizes,
+                                   const size_t *starts, oriel_order_t order, oriel_type_t old,
+                                   oriel_type_t *type)
+{
+    REQUIRE(type);
+    if (!dimensions || !sizes || !subsizes || !starts)
+        return FAIL(ORIEL_ERR_ARG,
+                    "a subarray needs sizes, subsizes and starts for 1 dimension or more");
+    if (order != ORIEL_ORDER_C && order != ORIEL_ORDER_FORTRAN)
+        return FAIL(ORIEL_ERR_ARG, "order %d is neither ORIEL_ORDER_C nor ORIEL_ORDER_FORTRAN",
+                    order);
+    oriel_type_t box = old;
+    for (size_t done = 0; done < dimensions; done++) {
+        const size_t i = order == ORIEL_ORDER_C ? dimensions - 1 - done : done;
+        oriel_type_t row = box;
+        oriel_status_t status = build_dimension(sizes[i], subsizes[i], starts[i], row, &box);
+        if (done)
+            type_destroy(row);
+        TRY(status);
+    }
+    *type = box;
+    return ORIEL_OK;
+}
+
+oriel_status_t oriel_type_free(oriel_type_t *type)
+{
+    const struct oriel_type *valid = NULL;
+    REQUIRE(type);
+    TRY(type_resolve(*type, &valid));
+    if (!type_is_predefined(*type))
+        type_destroy(*type);
+    *type = NULL;
+    return ORIEL_OK;
+}
+
+oriel_status_t oriel_type_query(oriel_type_t type, oriel_type_attr_t *attr)
+{
+    const struct oriel_type *known = NULL;
+    REQUIRE(attr);
+    TRY(type_resolve(type, &known));
+    const oriel_type_attr_t ours = {
+        .size = known->size[VIEW_BYTES],
+        .lower_bound = known->lower,
+        .extent = known->extent,
+        .true_lower_bound = known->first,
+        .true_extent = known->end - known->first,
+        .element = (oriel_type_t)(uintptr_t)known->element,
+    };
+    return struct_write(attr, &ours, sizeof ours);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Layouts: trees whose size follows their description, with regular levels merged. */
+#ifndef ORIEL_TYPE_LAYOUT_H
+#define ORIEL_TYPE_LAYOUT_H
+
+#include "type/element.h"
+
+/* `count` copies, `stride` apart, of the shape `inner` or, without one, of a block of `bytes`. */
+struct part {
+    ptrdiff_t offset, stride;
+    size_t count, bytes;
+    struct shape *inner;
+};
+
+/* A sequence of parts. Immutable, and shared by the layouts that are built from it. */
+struct shape {
+    atomic_size_t users;
+    size_t depth, count;
+    struct part parts[];
+};
+
+/* Puts and gets must skip the gap inside a pair, but accumulates need each element whole. */
+enum view { VIEW_BYTES, VIEW_ELEMENTS, VIEWS };
+
+struct oriel_type {
+    struct part root[VIEWS];
+    size_t size[VIEWS];
+    ptrdiff_t lower, extent;
+    ptrdiff_t first, end; /* the bounds of its data */
+    uint8_t element;      /* ELEMENT_NONE if it has several */
+    bool resized;         /* its bounds were set, and so outrank those of its neighbours */
+};
+
+extern INTERNAL struct oriel_type predefined_types[ELEMENTS];
+
+static inline bool type_is_predefined(oriel_type_t type)
+{
+    return (uintptr_t)type < ELEMENTS;
+}
+
+static inline oriel_status_t type_resolve(oriel_type_t handle, const struct oriel_type **type)
+{
+    if (UNLIKELY(!handle || (!type_is_predefined(handle) && (uintptr_t)handle < 4096)))
+        return FAIL(ORIEL_ERR_TYPE, "%zu is neither a predefined type nor a layout",
+                    (size_t)handle);
+    *type = type_is_predefined(handle) ? &predefined_types[(uintptr_t)handle] : handle;
+    return ORIEL_OK;
+}
+
+/* Turns `part` into `count` copies of itself, if that needs no new level. */
+bool part_repeat(struct part *part, size_t count, ptrdiff_t stride);
+
+/* Widens [*low, *high) to cover `count` copies, `stride` apart. False on overflow. */
+static inline bool span_repeat(ptrdiff_t *low, ptrdiff_t *high, size_t count, ptrdiff_t stride)
+{
+    ptrdiff_t reach = 0;
+    if (__builtin_mul_overflow(count - 1, stride, &reach))
+        return false;
+    ptrdiff_t *edge = reach < 0 ? low : high;
+    return !__builtin_add_overflow(*edge, reach, edge);
+}
+
+#endif

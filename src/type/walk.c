@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "type/walk.h"
+
+/* Finds the next part that is made of blocks; leaves `blocks` 0 at the end. */
+static void cursor_descend(struct cursor *cursor)
+{
+    struct frame *top = cursor->top;
+    for (;;) {
+        if (top->part == top->end) {
+            if (top == cursor->frames)
+                break;
+            top--;
+            continue;
+        }
+        const struct part *part = top->part;
+        const uintptr_t at =
+            top->base + (uintptr_t)part->offset + top->index * (uintptr_t)part->stride;
+        if (!part->inner || ++top->index == part->count) {
+            top->part++;
+            top->index = 0;
+        }
+        if (!part->inner) {
+            cursor->block = (struct side){at, part->stride};
+            cursor->bytes = part->bytes;
+            cursor->blocks = part->count;
+            break;
+        }
+        *++top = (struct frame){part->inner->parts, part->inner->parts + part->inner->count, 0, at};
+    }
+    cursor->top = top;
+}
+
+/* Starts the next copy of a type whose repeats did not merge into its root. */
+static void cursor_advance(struct cursor *cursor)
+{
+    cursor_descend(cursor);
+    if (cursor->blocks || !cursor->outer.count)
+        return;
+    cursor->frames[0] =
+        (struct frame){&cursor->root, &cursor->root + 1, 0, (uintptr_t)cursor->outer.offset};
+    cursor->outer.offset =
+        (ptrdiff_t)((uintptr_t)cursor->outer.offset + (uintptr_t)cursor->outer.stride);
+    cursor->outer.count--;
+    cursor_descend(cursor);
+}
+
+void cursor_start(struct cursor *cursor, uintptr_t base, size_t count,
+                  const struct oriel_type *type, enum view view)
+{
+    cursor->root = type->root[view];
+    cursor->outer.offset = (ptrdiff_t)base;
+    cursor->outer.stride = type->extent;
+    cursor->outer.count = part_repeat(&cursor->root, count, type->extent) ? 1 : count;
+    cursor->used = cursor->blocks = 0;
+    cursor->top = cursor->frames;
+    cursor->top->part = cursor->top->end = NULL;
+    cursor_advance(cursor);
+}
+
+/* How many blocks of `bytes` lie at one stride from here: the rest of a run, or cuts of a block. */
+static size_t cursor_room(const struct cursor *cursor, size_t bytes, size_t wanted)
+{
+    if (cursor->bytes == bytes)
+        return MIN(wanted, cursor->blocks);
+    return wanted == 1 ? 1 : MIN(wanted, (cursor->bytes - cursor->used) / bytes);
+}
+
+static struct side cursor_take(struct cursor *cursor, size_t bytes, size_t blocks)
+{
+    struct side side = cursor->block;
+    if (cursor->bytes != bytes) {
+        side = (struct side){side.at + cursor->used, (ptrdiff_t)bytes};
+        cursor->used += bytes * blocks;
+        if (cursor->used < cursor->bytes)
+            return side;
+        cursor->used = 0;
+        blocks = 1;
+    }
+    side_skip(&cursor->block, blocks);
+    cursor->blocks -= blocks;
+    if (!cursor->blocks)
+        cursor_advance(cursor);
+    return side;
+}
+
+bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece)
+{
+    size_t bytes = SIZE_MAX, blocks = SIZE_MAX;
+    for (int i = 0; i < SIDES; i++) {
+        if (cursors[i] && !cursors[i]->blocks)
+            return false;
+        if (cursors[i])
+            bytes = MIN(bytes, cursors[i]->bytes - cursors[i]->used);
+    }
+    for (int i = 0; i < SIDES; i++)
+        if (cursors[i])
+            blocks = cursor_room(cursors[i], bytes, blocks);
+    piece->bytes = bytes;
+    piece->blocks = blocks;
+    for (int i = 0; i < SIDES; i++)
+        piece->side[i] = cursors[i] ? cursor_take(cursors[i], bytes, blocks) : (struct side){0};
+    return true;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Walks the layouts of an operation side by side, and cuts it into pieces that are regular on
+ * every side. The paths see only pieces, so no layout outlives the call that uses it.
+ */
+#ifndef ORIEL_TYPE_WALK_H
+#define ORIEL_TYPE_WALK_H
+
+#include "type/layout.h"
+
+enum { SIDE_TARGET, SIDE_ORIGIN, SIDE_RESULT, SIDES };
+
+/* `blocks` blocks of `bytes` each. The target's side counts from the start of its window. */
+struct piece {
+    size_t bytes, blocks;
+    struct side side[SIDES];
+};
+
+struct cursor {
+    struct side block; /* the current block, */
+    size_t bytes;      /* its size, */
+    size_t used;       /* how much of it has been walked, */
+    size_t blocks;     /* and how many like it are left, itself included */
+    struct part outer, root;
+    struct frame {
+        const struct part *part, *end;
+        size_t index;
+        uintptr_t base;
+    } * top, frames[ORIEL_TYPE_MAX_DEPTH + 2];
+};
+
+/* `count` copies of `type` at `base`, which hold some data. */
+void cursor_start(struct cursor *cursor, uintptr_t base, size_t count,
+                  const struct oriel_type *type, enum view view);
+
+/* Gives the next piece, or false when a side has ended. Cursors of unused sides are NULL. */
+bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
+
+static inline void piece_skip(struct piece *piece, size_t blocks)
+{
+    piece->blocks -= blocks;
+    for (int i = 0; i < SIDES; i++)
+        side_skip(&piece->side[i], blocks);
+}
+
+/* `bytes` of the first block, from `offset`. */
+static inline struct piece piece_slice(const struct piece *piece, size_t offset, size_t bytes)
+{
+    struct piece slice = {bytes, 1, {{0}}};
+    for (int i = 0; i < SIDES; i++)
+        slice.side[i].at = piece->side[i].at + offset;
+    return slice;
+}
+
+#endif
