@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The command line. --help and the man page both come from the texts here. */
+/* The command line. */
 #include "launch/launch.h"
 
 #include <argp.h>
@@ -24,14 +24,7 @@ static const struct argp_option table[] = {
 
 static const char description[] =
     "Start the ranks of a PMIx job on this host.\v"
-    "Rank 0 gets standard input. HUP, INT, QUIT, TERM, USR1 and USR2 are passed on to the ranks; "
-    "after one of the first four they have 3 seconds to end.\n\n"
-    "A rank fails when a signal kills it, when its status is not 0, or when it leaves a PMIx job "
-    "without finalizing. The others then get TERM, and KILL 3 seconds later. No process of the job "
-    "outlives oriel-run.\n\n"
-    "The exit status is that of the first rank that failed (128 plus the number of a signal; 1 if "
-    "it did not finalize), 2 for a wrong option, 125 if the job cannot be set up, 126 if PROGRAM "
-    "cannot be run, and 127 if it is not found.\n\n"
+    "When a rank fails, the job ends with that rank's status. "
     "For several hosts, start the same program with srun --mpi=pmix, prterun or Open MPI's "
     "mpirun.\n\n"
     "Examples:\n"
