@@ -5,7 +5,6 @@ AM_CFLAGS = -std=gnu11 -pthread
 
 include_HEADERS = include/oriel.h
 pkgconfig_DATA = oriel.pc
-dist_doc_DATA = README.md docs/LICENSE
 
 # The fragments below add to these lists.
 lib_LTLIBRARIES =
@@ -28,9 +27,14 @@ EXTRA_DIST =
 TESTS =
 AM_TESTS_ENVIRONMENT =
 
+include docs/docs.am
 include src/library.am
 include src/launch/launch.am
 include src/mpi/mpi.am
 include bench/bench.am
 include test/test.am
 include test/system/system.am
+
+EXTRA_DIST += test/.clang-tidy .ci .clang-format .clang-tidy .mypy.ini .ruff.toml \
+	contrib/check contrib/conda-prefix contrib/debian contrib/hosts contrib/lint contrib/packages \
+	contrib/setup.sh contrib/spack contrib/try

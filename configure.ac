@@ -24,9 +24,19 @@ ORIEL_DEPENDENCY([UCX], [ucx >= 1.13])
 ORIEL_DEPENDENCY([PMIX], [pmix >= 4.2])
 ORIEL_DEPENDENCY([HWLOC], [hwloc >= 2.0])
 ORIEL_DEPENDENCY([JANSSON], [jansson])
-have_criterion=yes
-ORIEL_DEPENDENCY([CRITERION], [criterion], [have_criterion=no])
-AM_CONDITIONAL([HAVE_CRITERION], [test $have_criterion = yes])
+
+AC_ARG_WITH([criterion], [AS_HELP_STRING([--with-criterion], [fail if the tests cannot be built])])
+ORIEL_DEPENDENCY([CRITERION], [criterion], [
+    AS_IF([test "$with_criterion" = yes], [AC_MSG_ERROR([the tests need Criterion])])
+    with_criterion=no
+])
+AM_CONDITIONAL([HAVE_CRITERION], [test "$with_criterion" != no])
+AC_ARG_ENABLE([slow-tests], [AS_HELP_STRING([--enable-slow-tests], [add them to make check])])
+AM_CONDITIONAL([SLOW_TESTS], [test "$enable_slow_tests" = yes])
+
+AC_ARG_VAR([DOXYGEN], [Doxygen, which makes the library's man pages])
+AC_CHECK_PROG([DOXYGEN], [doxygen], [doxygen])
+AM_CONDITIONAL([HAVE_DOXYGEN], [test -n "$DOXYGEN"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 TEST_WARN_CFLAGS="-Wall -Wextra"
