@@ -88,15 +88,24 @@ static void name_job(void)
     snprintf(job_name, sizeof job_name, "oriel-%016" PRIx64 "%016" PRIx64, secret[0], secret[1]);
 }
 
+/* Only some of PMIx's encodings of this list know ranges. */
+static char *list_ranks(int ranks)
+{
+    char *list = allocated(malloc((size_t)ranks * sizeof ",65535"));
+    char *end = list;
+    for (int rank = 0; rank < ranks; rank++)
+        end += sprintf(end, rank == 0 ? "%d" : ",%d", rank);
+    return list;
+}
+
 static void register_job(int ranks)
 {
     char host[HOST_NAME_MAX + 1];
-    char all_ranks[32];
+    char *all_ranks = list_ranks(ranks);
     char *node_map = NULL;
     char *rank_map = NULL;
     if (gethostname(host, sizeof host) != 0)
         err(EXIT_LAUNCHER, "cannot read the host's name");
-    snprintf(all_ranks, sizeof all_ranks, "0-%d", ranks - 1);
     require(PMIx_generate_regex(host, &node_map), "describe the host");
     require(PMIx_generate_ppn(all_ranks, &rank_map), "describe the ranks");
 
@@ -112,6 +121,7 @@ static void register_job(int ranks)
             "register the job");
     for (size_t i = 0; i < count; i++)
         PMIX_INFO_DESTRUCT(&info[i]);
+    free(all_ranks);
     free(node_map);
     free(rank_map);
 }
