@@ -365,7 +365,8 @@ oriel_status_t oriel_win_detach(oriel_win_t win, const void *base);
 
 /**
  * Gives the size, unit and address in this process of `rank`'s part; `baseptr` points to a pointer.
- * Any flavor but dynamic may be asked: a part that is not mapped here has size 0 and address NULL.
+ * Any flavor but dynamic may be asked. Another rank's part has size 0 and address NULL, unless the
+ * window is shared, or is allocated with all its ranks on the direct path.
  */
 oriel_status_t oriel_win_shared_query(oriel_win_t win, int rank, size_t *size, size_t *disp_unit,
                                       void *baseptr);

@@ -38,7 +38,7 @@ enum { CACHE_LINE = 64, MESSAGE_BYTES = 320 };
     } while (0)
 
 /* Sets this thread's error message, and has the status as its value. */
-#define FAIL(status, ...) (set_last_error(__VA_ARGS__), (status))
+#define FAIL(status, ...) (set_last_error(__VA_ARGS__), (oriel_status_t)(status))
 #define OUT_OF_MEMORY(what) FAIL(ORIEL_ERR_NO_MEMORY, "out of memory for %s", what)
 #define REQUIRE(pointer) TRY((pointer) ? ORIEL_OK : FAIL(ORIEL_ERR_ARG, "%s is NULL", #pointer))
 
@@ -56,6 +56,9 @@ oriel_status_t struct_write(void *theirs, const void *ours, size_t size);
 void *malloc_vital(size_t bytes);
 void reserve_renew(void);
 bool reserve_release(void);
+
+/* For tsearch trees of structs that begin with a uint64_t key. */
+int by_key(const void *left, const void *right);
 
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
 uint64_t clock_ns(void);

@@ -14,7 +14,7 @@ static inline void *pool_get(struct pool *pool)
 {
     void *object = pool->first;
     if (UNLIKELY(!object))
-        return aligned_alloc(CACHE_LINE, round_up(pool->size, CACHE_LINE));
+        return malloc_vital(pool->size);
     memcpy(&pool->first, object, sizeof object);
     return object;
 }

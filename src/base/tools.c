@@ -56,6 +56,12 @@ void *malloc_vital(size_t bytes)
     return memory || !reserve_release() ? memory : malloc(bytes);
 }
 
+int by_key(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 /* FNV-1a. */
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
 {

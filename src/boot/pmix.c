@@ -2,6 +2,7 @@
 #include "boot/boot.h"
 
 #include <pmix.h>
+#include <stdio.h>
 
 #define PMIX_FAIL(call, code)                                                                      \
     FAIL((code) == PMIX_ERR_NOMEM ? ORIEL_ERR_NO_MEMORY : ORIEL_ERR_LAUNCHER, "%s: %s", call,      \
@@ -9,6 +10,13 @@
 
 struct boot boot;
 static pmix_proc_t self;
+static unsigned starts;
+
+/* PMIx remembers keys for the whole job, so each start of the library has its own. */
+static void qualify(pmix_key_t qualified, const char *key)
+{
+    (void)snprintf(qualified, sizeof(pmix_key_t), "oriel.%u.%s", starts, key);
+}
 
 /* A launcher without PMIx starts each rank as a job of one; only its variables give it away. */
 static oriel_status_t refuse_foreign_launcher(void)
@@ -73,9 +81,12 @@ static oriel_status_t join(void)
     static pmix_status_t deaths[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,
                                      PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED};
     TRY(boot.alone ? refuse_foreign_launcher() : read_size());
-    boot.dead = calloc((size_t)boot.size, sizeof *boot.dead);
+    boot.dead = malloc_vital((size_t)boot.size * sizeof *boot.dead);
     if (!boot.dead)
         return OUT_OF_MEMORY("the list of ranks");
+    for (int i = 0; i < boot.size; i++)
+        atomic_init(&boot.dead[i], false);
+    starts++;
     if (boot.alone)
         return ORIEL_OK;
     pmix_status_t code =
@@ -110,7 +121,9 @@ oriel_status_t boot_publish(const char *key, const void *value, size_t bytes)
     pmix_value_t blob = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)value, bytes}};
     if (boot.size == 1)
         return ORIEL_OK;
-    pmix_status_t code = PMIx_Put(PMIX_GLOBAL, key, &blob);
+    pmix_key_t name;
+    qualify(name, key);
+    pmix_status_t code = PMIx_Put(PMIX_GLOBAL, name, &blob);
     if (code == PMIX_SUCCESS)
         code = PMIx_Commit();
     return code == PMIX_SUCCESS ? ORIEL_OK : PMIX_FAIL("PMIx_Put", code);
@@ -121,7 +134,9 @@ oriel_status_t boot_lookup(int rank, const char *key, void **value, size_t *byte
     pmix_proc_t owner;
     pmix_value_t *blob = NULL;
     PMIX_LOAD_PROCID(&owner, self.nspace, (pmix_rank_t)rank);
-    pmix_status_t code = PMIx_Get(&owner, key, NULL, 0, &blob);
+    pmix_key_t name;
+    qualify(name, key);
+    pmix_status_t code = PMIx_Get(&owner, name, NULL, 0, &blob);
     if (code != PMIX_SUCCESS)
         return PMIX_FAIL("PMIx_Get", code);
     *bytes = blob->type == PMIX_BYTE_OBJECT ? blob->data.bo.size : 0;

@@ -28,15 +28,9 @@ oriel_status_t card_make(void)
     return own_card ? peer_introduce(own_card) : OUT_OF_MEMORY("the worker's address");
 }
 
-static int by_id(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static struct peer *peer_known(uint64_t id)
 {
-    struct peer **found = tfind(&id, &peers, by_id);
+    struct peer **found = tfind(&id, &peers, by_key);
     return found ? *found : NULL;
 }
 
@@ -49,7 +43,7 @@ struct peer *peer_find(uint64_t id)
     if (!peer)
         return NULL;
     *peer = (struct peer){.id = id, .piece = PIECE_LEAST};
-    if (tsearch(peer, &peers, by_id) || (reserve_release() && tsearch(peer, &peers, by_id)))
+    if (tsearch(peer, &peers, by_key) || (reserve_release() && tsearch(peer, &peers, by_key)))
         return peer;
     free(peer);
     return NULL;

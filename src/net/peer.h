@@ -14,7 +14,7 @@ struct card {
     char address[];
 };
 
-#define CARD_KEY "oriel.card"
+#define CARD_KEY "card"
 extern INTERNAL struct card *own_card;
 
 enum { PIECE_LEAST = 8128, PIECE_MOST = 65408 };

@@ -22,7 +22,11 @@ static oriel_status_t make_context(void)
     ucs_status_t code = ucp_config_read(NULL, NULL, &config);
     if (code != UCS_OK)
         return UCX_FAIL("reading the UCX_ settings", code);
-    code = ucp_init(&params, config, &ucx.context);
+    /* UCX's System V segments are open to the user's group; its POSIX ones are as fast. */
+    if (!getenv("UCX_TLS"))
+        code = ucp_config_modify(config, "TLS", "^sysv");
+    if (code == UCS_OK)
+        code = ucp_init(&params, config, &ucx.context);
     ucp_config_release(config);
     return code == UCS_OK ? ORIEL_OK : UCX_FAIL("ucp_init", code);
 }

@@ -9,6 +9,7 @@
 enum {
     ELEMENT_NONE = 0,
     ELEMENT_BYTE = 1,
+    ELEMENT_UINT32 = 8,
     ELEMENT_UINT64 = 10,
     ELEMENTS_DENSE = 24,
     ELEMENTS = 28

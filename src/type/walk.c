@@ -97,6 +97,7 @@ bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece)
             blocks = cursor_room(cursors[i], bytes, blocks);
     piece->bytes = bytes;
     piece->blocks = blocks;
+    piece->used = 0;
     for (int i = 0; i < SIDES; i++)
         piece->side[i] = cursors[i] ? cursor_take(cursors[i], bytes, blocks) : (struct side){0};
     return true;

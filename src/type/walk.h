@@ -14,6 +14,7 @@ enum { SIDE_TARGET, SIDE_ORIGIN, SIDE_RESULT, SIDES };
 struct piece {
     size_t bytes, blocks;
     struct side side[SIDES];
+    size_t used; /* of the first block, by piece_take() */
 };
 
 struct cursor {
@@ -46,10 +47,39 @@ static inline void piece_skip(struct piece *piece, size_t blocks)
 /* `bytes` of the first block, from `offset`. */
 static inline struct piece piece_slice(const struct piece *piece, size_t offset, size_t bytes)
 {
-    struct piece slice = {bytes, 1, {{0}}};
+    struct piece slice = {.bytes = bytes, .blocks = 1};
     for (int i = 0; i < SIDES; i++)
         slice.side[i].at = piece->side[i].at + offset;
     return slice;
+}
+
+/* Cuts at multiples of this split neither a word nor an element. */
+static inline size_t element_grain(uint8_t element)
+{
+    return (size_t)16 * elements[element].span;
+}
+
+enum { SPAN_MOST = 32, GRAIN_MOST = 16 * SPAN_MOST };
+
+/* Takes as many blocks as fit in `room`, or else a part of one that is a multiple of `grain`. */
+INLINE struct piece piece_take(struct piece *rest, size_t room, size_t grain)
+{
+    if (LIKELY(!rest->used && rest->bytes <= room)) {
+        struct piece taken = *rest;
+        if (rest->blocks > 1)
+            taken.blocks = MIN(rest->blocks, room / rest->bytes);
+        piece_skip(rest, taken.blocks);
+        return taken;
+    }
+    const size_t left = rest->bytes - rest->used;
+    const struct piece taken =
+        piece_slice(rest, rest->used, left <= room ? left : room - room % grain);
+    rest->used += taken.bytes;
+    if (rest->used == rest->bytes) {
+        rest->used = 0;
+        piece_skip(rest, 1);
+    }
+    return taken;
 }
 
 #endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What an operation does to each of its pieces, on whichever path. */
+#ifndef ORIEL_PATH_ACTION_H
+#define ORIEL_PATH_ACTION_H
+
+#include "type/walk.h"
+
+enum verb {
+    VERB_PUT,
+    VERB_GET, /* into the result's side */
+    VERB_ACCUMULATE,
+    VERB_FETCH,
+    VERB_SWAP,    /* the origin's side holds the new element, then the one to compare */
+    VERB_NOTICE,  /* in batches only: adds one to the counter that the displacement names */
+    VERB_ASK_KEY, /* in batches only: asks for the key of the region at the displacement */
+    VERBS
+};
+
+struct action {
+    uint8_t verb;
+    uint8_t element; /* ELEMENT_BYTE in a put or get */
+    uint8_t op;      /* ORIEL_REPLACE in a put, ORIEL_NO_OP in a get */
+    uint8_t flags;
+};
+
+enum { ACTION_COUNTED = 1 /* a notice follows */, ACTION_SCATTERED = 2 /* of several blocks */ };
+
+static inline bool action_is_atomic(struct action action)
+{
+    return action.verb >= VERB_ACCUMULATE;
+}
+
+static inline bool action_fetches(struct action action)
+{
+    return (1U << action.verb) & (1U << VERB_GET | 1U << VERB_FETCH | 1U << VERB_SWAP);
+}
+
+/* How many bytes go to the target for each byte that is touched there. */
+static inline size_t action_sends(struct action action)
+{
+    return action.verb == VERB_SWAP ? 2 : action.op != ORIEL_NO_OP;
+}
+
+/* Whether an accumulate call may do this. The element must be valid. */
+static inline bool action_fits(struct action action)
+{
+    const struct element *element = &elements[action.element];
+    if (action.verb == VERB_SWAP)
+        return element->is_integer;
+    return action.op < OPS ? element->kernels[action.op] != NULL
+                           : action.op == ORIEL_NO_OP && action.verb == VERB_FETCH;
+}
+
+/* Copies fetched data, leaving the gap inside a pair alone. */
+static inline kernel_fn *action_copier(struct action action)
+{
+    const struct element *element = &elements[action.element];
+    return element->value_bytes ? element->kernels[ORIEL_REPLACE] : copy_blocks;
+}
+
+#endif

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The origin's side of the message path: filling batches, and sending them within a credit. */
+#include "path/lock.h"
+#include "path/message.h"
+
+enum {
+    CREDIT = 4 << 20, /* bytes that may be under way to and from one target of one window */
+    CHARGE_LEAST = 4096,
+    RECORD_HEAD = sizeof(struct record) + sizeof(struct repeat),
+};
+
+_Static_assert(sizeof(struct landing) <= RECORD_BYTES, "landings come from the pool of records");
+
+static struct parcel *batch_open(struct target *target)
+{
+    struct receipt *receipt = peer_failed(target->peer) ? NULL : pool_get(&records);
+    struct parcel *parcel = receipt ? parcel_new(target, KIND_BATCH) : NULL;
+    if (UNLIKELY(!parcel)) {
+        if (receipt)
+            pool_put(&records, receipt);
+        else if (!peer_failed(target->peer))
+            peer_fail(target->peer, "there was no memory here for a message to it");
+        return NULL;
+    }
+    ledger_add(target, LEDGER_RECEIPTS, &receipt->item);
+    target_occupy(target);
+    parcel->after = target->hold_until;
+    parcel->header.sequence = target->shipped;
+    parcel->header.flags = target->opening;
+    /* Relaxed: this process wrote it. */
+    parcel->header.fence =
+        (uint16_t)atomic_load_explicit(&target->hub->control->fences, memory_order_relaxed);
+    if (target->opening)
+        target->opened_at = tickets;
+    target->opening = 0;
+    return target->open = parcel;
+}
+
+static bool may_leave(const struct parcel *parcel, const struct target *target)
+{
+    return LIKELY(!parcel->after) || target_reached(target, SCOPE_RDMA, parcel->after);
+}
+
+void batch_ship(struct target *target, unsigned flags)
+{
+    struct parcel *parcel = target->open ? target->open : batch_open(target);
+    if (UNLIKELY(!parcel))
+        return;
+    const size_t charge = CHARGE_LEAST + parcel->used + parcel->tail_bytes + parcel->fetched;
+    OWNER(target->ledgers[LEDGER_RECEIPTS].prev, struct receipt, item.link)->charge = charge;
+    target->open = NULL;
+    target->shipped++;
+    target->owed += charge;
+    target->unasked += charge;
+    if (flags & BATCH_REPLY || parcel->fetched || target->unasked > CREDIT / 4) {
+        flags |= BATCH_REPLY;
+        target->asked = target->shipped;
+        target->unasked = 0;
+    }
+    parcel->header.flags |= (uint8_t)flags;
+    const enum ledger ledger = parcel->tail ? LEDGER_TAILS : LEDGER_COPIES;
+    if (LIKELY(list_empty(&target->held)) && may_leave(parcel, target)) {
+        parcel_send(parcel, ledger);
+    } else {
+        ledger_add(target, ledger, &parcel->flight.item);
+        list_append(&target->held, &parcel->link);
+    }
+}
+
+void batch_release_held(struct target *target)
+{
+    while (!list_empty(&target->held) &&
+           may_leave(OWNER(target->held.next, struct parcel, link), target))
+        parcel_send(OWNER(list_take(&target->held), struct parcel, link), LEDGERS);
+}
+
+void batch_ask_reply(struct target *target)
+{
+    if (target->open || target->opening || target->asked != target->shipped)
+        batch_ship(target, BATCH_REPLY);
+}
+
+static bool reply_is_due(const struct target *target)
+{
+    return (int32_t)(target->asked - target->acked) > 0;
+}
+
+void batch_hurry(struct target *target)
+{
+    if (target->open && !reply_is_due(target))
+        batch_ship(target, 0);
+}
+
+oriel_status_t batch_confirm(struct target *target)
+{
+    if (target->opening)
+        batch_ship(target, BATCH_REPLY);
+    TRY(target_wait(target, SCOPE_REMOTE, target->opened_at));
+    if (target->lost_to)
+        return lock_lost(target->lost_to - 1, target->rank);
+    target->opened_at = 0;
+    return ORIEL_OK;
+}
+
+oriel_status_t batch_await_credit(struct target *target)
+{
+    for (unsigned spins = 0; UNLIKELY(target->owed > CREDIT);)
+        TRY(target_await(target, &spins));
+    return ORIEL_OK;
+}
+
+/* Writes the record and, unless it is large, its data. */
+INLINE void record_write(struct parcel *parcel, struct action action, const struct piece *piece,
+                         bool large)
+{
+    char *at = parcel->body + parcel->used;
+    const bool strided = piece->blocks > 1;
+    const size_t bytes = action_sends(action) * piece->bytes;
+    *(struct record *)at =
+        (struct record){action.verb,
+                        action.element,
+                        action.op,
+                        (uint8_t)((action.flags & ACTION_COUNTED) | (strided ? RECORD_STRIDED : 0) |
+                                  (large ? RECORD_LARGE : 0)),
+                        (uint32_t)piece->bytes,
+                        piece->side[SIDE_TARGET].at};
+    at += sizeof(struct record);
+    if (strided) {
+        *(struct repeat *)at = (struct repeat){piece->side[SIDE_TARGET].stride, piece->blocks};
+        at += sizeof(struct repeat);
+    }
+    if (bytes && large) {
+        parcel->tail = (const void *)piece->side[SIDE_ORIGIN].at;
+        parcel->tail_bytes = bytes;
+    } else if (bytes) {
+        if (strided)
+            copy_blocks(side_at(at, bytes), piece->side[SIDE_ORIGIN], bytes, piece->blocks);
+        else
+            copy_bytes(at, (const void *)piece->side[SIDE_ORIGIN].at, bytes);
+        at += bytes * piece->blocks;
+    }
+    parcel->used = (size_t)(at - parcel->body);
+}
+
+oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest)
+{
+    const size_t sends = action_sends(action), left = rest->bytes - rest->used;
+    const bool large = left >= target->peer->piece / 2 && (sends || action.verb == VERB_GET);
+    struct parcel *parcel = target->open;
+    if (parcel &&
+        (large ? parcel->used > HEAD_MOST - RECORD_HEAD - sizeof(struct header)
+               : parcel_room(parcel, target) < RECORD_HEAD + MIN(sends * left, GRAIN_MOST))) {
+        batch_ship(target, 0);
+        parcel = NULL;
+    }
+    if (!parcel) {
+        parcel = batch_open(target);
+        if (UNLIKELY(!parcel))
+            return target_check(target);
+        /* The next poll sends it. Till then the progress thread need only look in now and then. */
+        chore_schedule(&target->chore);
+        worker.polled = true;
+    }
+    struct landing *landing = NULL;
+    if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
+        return OUT_OF_MEMORY("an operation");
+    const size_t room = sends ? parcel_room(parcel, target) - RECORD_HEAD : FETCH_MOST;
+    const struct piece piece =
+        piece_take(rest, large ? MIN(room, left) : room, element_grain(action.element));
+    record_write(parcel, action, &piece, large);
+    if (landing) {
+        landing->rest = piece;
+        landing->copy = action_copier(action);
+        ledger_add(target, LEDGER_LANDINGS, &landing->item);
+        parcel->fetched += piece.bytes * piece.blocks + RECORD_BYTES;
+    }
+    /* A flush is likely to follow a large operation; asking now saves it a message. */
+    if (large || parcel->fetched >= FETCH_MOST)
+        batch_ship(target, rest->blocks || reply_is_due(target) ? 0 : BATCH_REPLY);
+    return ORIEL_OK;
+}
+
+oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece)
+{
+    struct piece rest = *piece;
+    do {
+        TRY(batch_await_credit(target));
+        TRY(batch_append(target, action, &rest));
+    } while (rest.blocks);
+    return target_check(target);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The words by which ranks synchronise on one rank's part of a window. Direct origins use them
+ * through shared memory; for all others the owner's handler does, by the same code.
+ */
+#ifndef ORIEL_PATH_CONTROL_H
+#define ORIEL_PATH_CONTROL_H
+
+#include "base/base.h"
+
+enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024, FENCE_ROUNDS = 32 };
+
+/* One bit for each of 64 ranks. */
+struct lock_bits {
+    _Atomic uint64_t readers, waiting;
+};
+
+/* How often the owner has posted to one origin, and how often that origin has completed. */
+struct pair {
+    atomic_uint posts, completes;
+};
+
+/* The pairs and the counters follow. */
+struct control {
+    _Alignas(CACHE_LINE) atomic_uint arrivals[FENCE_ROUNDS]; /* barriers, by round */
+    _Alignas(CACHE_LINE) atomic_uint fences;                 /* that the owner has finished */
+    struct {
+        _Alignas(CACHE_LINE) atomic_uint holder; /* its rank + 1 */
+    } stripes[STRIPES];
+    atomic_uint gate; /* the rank + 1 that is next to get the window lock, or has it for writing */
+    struct lock_bits lock[];
+};
+
+static inline size_t lock_words(int ranks)
+{
+    return ((size_t)ranks + 63) / 64;
+}
+
+static inline size_t pairs_offset(int ranks)
+{
+    return round_up(offsetof(struct control, lock) + lock_words(ranks) * sizeof(struct lock_bits),
+                    CACHE_LINE);
+}
+
+static inline size_t counters_offset(int ranks)
+{
+    return round_up(pairs_offset(ranks) + (size_t)ranks * sizeof(struct pair), CACHE_LINE);
+}
+
+static inline struct pair *control_pair(struct control *control, int ranks, int origin)
+{
+    return (struct pair *)(void *)((char *)control + pairs_offset(ranks)) + origin;
+}
+
+static inline _Atomic uint64_t *control_counter(struct control *control, int ranks, size_t index)
+{
+    return (_Atomic uint64_t *)(void *)((char *)control + counters_offset(ranks)) + index;
+}
+
+/* These counts have one writer each, and wrap. Release and acquire hand the window's data over. */
+static inline void count_up(atomic_uint *count)
+{
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
+                          memory_order_release);
+}
+
+static inline bool count_reached(atomic_uint *count, unsigned goal)
+{
+    return (int)(atomic_load_explicit(count, memory_order_acquire) - goal) >= 0;
+}
+
+/* For the origin, or the handler in its place. */
+static inline bool pair_is_open(struct pair *pair)
+{
+    return count_reached(&pair->posts,
+                         atomic_load_explicit(&pair->completes, memory_order_relaxed) + 1);
+}
+
+#endif

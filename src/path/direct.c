@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Accumulates in the CPU's domain: kernels under spin locks that are striped by displacement. */
+#include "path/direct.h"
+
+#include <sched.h>
+
+/* A holder never waits for anything, so there is no need to drive progress. */
+void stripe_contend(const struct hub *hub, atomic_uint *stripe)
+{
+    for (unsigned spins = 1;; spins++) {
+        unsigned holder = atomic_load_explicit(stripe, memory_order_relaxed);
+        const bool is_dead =
+            holder && boot_failures() && boot.dead &&
+            atomic_load_explicit(&boot.dead[roster_id(hub->port.roster, (int)holder - 1)],
+                                 memory_order_relaxed);
+        if ((!holder || is_dead) &&
+            atomic_compare_exchange_weak_explicit(stripe, &holder, (unsigned)hub->rank + 1,
+                                                  memory_order_acq_rel, memory_order_relaxed))
+            return;
+        spins % 64 ? cpu_pause() : (void)sched_yield();
+    }
+}
+
+static NOINLINE void update_element(const struct hub *hub, struct control *control,
+                                    uintptr_t memory, struct action action, size_t at,
+                                    const void *origin, void *result)
+{
+    direct_update_one(hub, control, memory, action, at, origin, result);
+}
+
+/* How many blocks, from the first, which does, lie wholly in its stripe. */
+static size_t blocks_in_stripe(const struct piece *piece)
+{
+    const struct side *side = &piece->side[SIDE_TARGET];
+    const size_t before = side->at % STRIPE_BYTES, after = STRIPE_BYTES - before - piece->bytes;
+    if (piece->blocks == 1 || !side->stride)
+        return piece->blocks;
+    return MIN(piece->blocks, 1 + (side->stride > 0 ? after / (size_t)side->stride
+                                                    : before / -(size_t)side->stride));
+}
+
+void direct_update(const struct hub *hub, struct control *control, uintptr_t memory,
+                   struct action action, const struct piece *piece)
+{
+    const struct element *element = &elements[action.element];
+    const size_t span = element->span;
+    for (struct piece rest = *piece; rest.blocks;) {
+        const size_t at = rest.side[SIDE_TARGET].at + rest.used;
+        const size_t room = STRIPE_BYTES - at % STRIPE_BYTES;
+        const bool whole = !rest.used && rest.bytes <= room;
+        const struct piece part =
+            piece_take(&rest, whole ? rest.bytes * blocks_in_stripe(&rest) : MAX(room, span), span);
+        const struct side *side = part.side, target = {memory + at, side[SIDE_TARGET].stride};
+        if (part.bytes == span && part.blocks == 1) {
+            update_element(hub, control, memory, action, at, (const void *)side[SIDE_ORIGIN].at,
+                           (void *)side[SIDE_RESULT].at);
+            continue;
+        }
+        stripe_lock(hub, stripe_at(control, at));
+        if (action.verb == VERB_FETCH)
+            action_copier(action)(side[SIDE_RESULT], target, part.bytes, part.blocks);
+        if (action.op != ORIEL_NO_OP)
+            element->kernels[action.op](target, side[SIDE_ORIGIN], part.bytes, part.blocks);
+        stripe_unlock(stripe_at(control, at));
+    }
+}

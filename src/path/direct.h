@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Operations on memory that is mapped here: the direct path, and the end of the message path. */
+#ifndef ORIEL_PATH_DIRECT_H
+#define ORIEL_PATH_DIRECT_H
+
+#include "path/hub.h"
+
+/* direct.c; needs no ownership. `memory` is where displacement 0 would be. */
+
+void direct_update(const struct hub *hub, struct control *control, uintptr_t memory,
+                   struct action action, const struct piece *piece);
+COLD void stripe_contend(const struct hub *hub, atomic_uint *stripe);
+
+/* Release too, so that a word which serves as a flag follows the data before it. */
+INLINE void stripe_lock(const struct hub *hub, atomic_uint *stripe)
+{
+    unsigned free = 0;
+    if (UNLIKELY(!atomic_compare_exchange_strong_explicit(
+            stripe, &free, (unsigned)hub->rank + 1, memory_order_acq_rel, memory_order_relaxed)))
+        stripe_contend(hub, stripe);
+}
+
+INLINE void stripe_unlock(atomic_uint *stripe)
+{
+    atomic_store_explicit(stripe, 0, memory_order_release);
+}
+
+INLINE atomic_uint *stripe_at(struct control *control, size_t at)
+{
+    return &control->stripes[at / STRIPE_BYTES % STRIPES].holder;
+}
+
+/* An accumulate call on one element. The result may be the origin. */
+INLINE void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
+                              struct action action, size_t at, const void *origin, void *result)
+{
+    const struct element *element = &elements[action.element];
+    const size_t span = element->span;
+    atomic_uint *first = stripe_at(control, at), *last = stripe_at(control, at + span - 1);
+    void *target = (void *)(memory + at);
+    char old[SPAN_MOST];
+    stripe_lock(hub, MIN(first, last));
+    if (UNLIKELY(first != last))
+        stripe_lock(hub, MAX(first, last));
+    if (action.verb != VERB_ACCUMULATE)
+        copy_bytes(old, target, span);
+    if (action.verb != VERB_SWAP ? action.op != ORIEL_NO_OP
+        : span == 8              ? memcmp(old, (const char *)origin + 8, 8) == 0
+                                 : memcmp(old, (const char *)origin + span, span) == 0)
+        element->kernels[action.verb == VERB_SWAP ? ORIEL_REPLACE : action.op](
+            side_at(target, 0), side_at(origin, 0), span, 1);
+    if (UNLIKELY(first != last))
+        stripe_unlock(last);
+    stripe_unlock(first);
+    if (action.verb == VERB_ACCUMULATE)
+        return;
+    if (UNLIKELY(element->value_bytes))
+        action_copier(action)(side_at(result, 0), side_at(old, 0), span, 1);
+    else
+        copy_bytes(result, old, span);
+}
+
+INLINE void direct_apply(const struct hub *hub, struct control *control, uintptr_t memory,
+                         struct action action, const struct piece *piece)
+{
+    const struct side *side = piece->side;
+    const struct side target = {memory + side[SIDE_TARGET].at, side[SIDE_TARGET].stride};
+    if (action_is_atomic(action)) {
+        direct_update(hub, control, memory, action, piece);
+        return;
+    }
+    const struct side into = action.verb == VERB_PUT ? target : side[SIDE_RESULT];
+    const struct side from = action.verb == VERB_PUT ? side[SIDE_ORIGIN] : target;
+    if (piece->blocks == 1)
+        copy_bytes((void *)into.at, (const void *)from.at, piece->bytes);
+    else
+        copy_blocks(into, from, piece->bytes, piece->blocks);
+}
+
+/* Release: whoever sees the count sees the data. */
+static inline void counter_add(const struct hub *hub, struct control *control, size_t index)
+{
+    atomic_fetch_add_explicit(control_counter(control, hub->ranks, index), 1, memory_order_release);
+}
+
+/* region.c: this rank's memory. A window that is not dynamic has one region. */
+
+/* For tsearch trees of structs that begin with a range: ranges that overlap are equal. */
+int by_range(const void *left, const void *right);
+
+oriel_status_t region_add(struct hub *hub, struct region *region);
+void region_remove(struct hub *hub, struct region *region);
+struct region *region_at(struct hub *hub, uintptr_t at);
+
+static inline bool range_holds(struct range range, uintptr_t at, size_t bytes)
+{
+    return at - range.start < range.size && bytes <= range.size - (at - range.start);
+}
+
+static inline uintptr_t region_origin(const struct region *region)
+{
+    return (uintptr_t)region->memory - region->range.start;
+}
+
+const struct region *region_search(struct hub *hub, const struct piece *piece);
+
+/* The one region that holds all of a piece, or NULL. */
+INLINE const struct region *region_holding(struct hub *hub, const struct piece *piece)
+{
+    const struct region *last = hub->last_region;
+    return LIKELY(last && piece->blocks == 1 &&
+                  range_holds(last->range, piece->side[SIDE_TARGET].at, piece->bytes))
+               ? last
+               : region_search(hub, piece);
+}
+
+/* Goes through a piece that lies in several regions; false if they do not hold it all. */
+bool regions_walk(struct hub *hub, struct action action, const struct piece *piece, bool apply);
+
+static inline bool regions_cover(struct hub *hub, struct action action, const struct piece *piece)
+{
+    return hub->dynamic && regions_walk(hub, action, piece, false);
+}
+
+/* `region` is what region_holding() gave. */
+INLINE void regions_apply(struct hub *hub, const struct region *region, struct action action,
+                          const struct piece *piece)
+{
+    if (LIKELY(region))
+        direct_apply(hub, hub->control, region_origin(region), action, piece);
+    else
+        regions_walk(hub, action, piece, true);
+}
+
+#endif

@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A window as the paths see it, and what it keeps for each rank that it has dealt with. */
+#ifndef ORIEL_PATH_HUB_H
+#define ORIEL_PATH_HUB_H
+
+#include "net/port.h"
+#include "net/remote.h"
+#include "path/action.h"
+#include "path/control.h"
+
+/*
+ * Unfinished work stands in a ledger, in the order of its ticket, until it ends. So whatever order
+ * things end in, all that came before a ticket is done when no ledger begins at or before it.
+ */
+enum ledger {
+    LEDGER_BUFFERS,  /* RDMA operations that use the caller's buffers */
+    LEDGER_COVERS,   /* endpoint flushes, started or due, for RDMA writes */
+    LEDGER_TAILS,    /* batches that are being sent from the caller's buffers */
+    LEDGER_COPIES,   /* other batches that have not left yet */
+    LEDGER_LANDINGS, /* places that wait for fetched data */
+    LEDGER_RECEIPTS, /* batches that have not been acknowledged */
+    LEDGER_MARKS,    /* peer marks */
+    LEDGER_LOANS,    /* replies that are being sent from the window's memory */
+    LEDGERS
+};
+
+/* What one can wait for; each is a set of ledgers. */
+enum scope {
+    SCOPE_RDMA,
+    SCOPE_REMOTE,
+    SCOPE_MARKS,
+    SCOPE_LOCAL,
+    SCOPE_SENT,
+    SCOPE_LOANS,
+    SCOPE_ANY
+};
+enum { ERRAND_SCOPES = SCOPE_MARKS + 1 };
+
+struct item {
+    struct list link;
+    uint64_t ticket;
+};
+
+/* An error that came to light after its call had returned. */
+struct fault {
+    oriel_status_t status;
+    int rank;    /* the target */
+    int culprit; /* the rank that has failed, if that is the error */
+    uint64_t ticket, address;
+};
+
+/* Messages in the order of their sequence numbers. Those that cannot be taken yet are kept. */
+struct stream {
+    uint32_t next;
+    struct list kept;
+};
+
+/* One rank's attempt on a window lock. */
+struct claim {
+    int rank;
+    bool exclusive, queued;
+    unsigned tries;
+};
+
+struct range {
+    uintptr_t start;
+    size_t size;
+};
+
+struct extent {
+    size_t size, unit;
+};
+
+struct target {
+    /*
+     * While `stamp` equals the hub's, the current epoch is known to allow access; `fast_stamp` says
+     * too that loads and stores are all there is to do. Relaxed: they are only a cache.
+     */
+    _Atomic uint64_t fast_stamp, stamp;
+    uintptr_t memory; /* where displacement 0 is mapped here */
+    struct extent extent;
+    size_t word_end;         /* an 8-byte word fits at the offsets below this */
+    struct control *control; /* NULL unless the target is direct */
+    struct hub *hub;
+    struct peer *peer;
+    int rank;
+    int nudge;      /* the weight of a direct call */
+    uint8_t lock;   /* the oriel_lock_t of this rank's epoch on it, or 0 */
+    bool unchecked; /* that epoch took no lock */
+    bool started;   /* it is in the group of this rank's start */
+
+    struct list ledgers[LEDGERS], errands[ERRAND_SCOPES];
+    size_t errand_count;
+    struct list busy;
+    struct chore chore;
+    struct fault fault;   /* the latest that has not been reported, */
+    uint64_t faults_from; /* and the ticket of the first */
+    bool abandoned;
+
+    /* The message path, as its origin. */
+    struct parcel *open;
+    struct list held; /* batches that must follow RDMA operations */
+    struct stream replies;
+    uint32_t shipped, asked, acked;  /* counts of batches */
+    size_t owed, unasked;            /* credit in use */
+    uint8_t opening;                 /* flags that the epoch's first batch must carry, */
+    uint64_t opened_at;              /* and that batch's ticket */
+    bool refused;                    /* a lock that was only tried */
+    int lost_to;                     /* 1 + the rank that failed while it held the lock, or 0 */
+    uint64_t hold_until, ordered_at; /* tickets of order calls */
+    struct list deferred;            /* among the locks that are not known to be held, */
+    const void *deferred_by;         /* and whose it is */
+
+    /* The RDMA path. */
+    bool routed;
+    size_t rdma_from;
+    void *keys; /* a tsearch tree, by range */
+    struct key *last_key;
+    struct transfer *cover; /* for the writes that no flush has been started for */
+    unsigned transfers, unpolled;
+    struct range atomic_range; /* of UCP atomics that may be unfinished, */
+    uint8_t atomic_kinds;      /* and whether they read or write */
+
+    /* The message path, as its target. */
+    struct stream batches;
+    struct list stalled, borrowing;
+    struct parcel *reply;
+    uint32_t replied;
+    struct claim claim;
+    uint8_t granted; /* the oriel_lock_t that is held for it here, or 0 */
+    bool claiming;
+    int denied_by;    /* 1 + the failed rank whose lock it asked for, or 0 */
+    bool skip_notice; /* its operation was refused */
+    unsigned revokes; /* that it has not confirmed */
+};
+
+/* A stretch of this rank's memory that operations may touch. */
+struct region {
+    struct range range; /* in displacements */
+    char *memory;
+    char *private_copy, *shadow; /* in the separate model */
+    struct list link;
+    struct registration registration;
+    bool *holders; /* of its key, by rank */
+};
+
+/* A rank's packed key follows. */
+struct key_row {
+    uint64_t status; /* of the agreement that gathered it */
+    uint64_t address;
+};
+
+enum { ORDER_RAR = 1, ORDER_RAW = 2, ORDER_WAR = 4, ORDER_WAW = 8, ORDER_ALL = 15 };
+
+struct hub {
+    _Atomic uint64_t stamp;
+    struct target *_Atomic *targets; /* by rank; `no_target` until first use */
+    int ranks, rank;
+    struct control *control;
+    unsigned paths; /* a set of oriel_path_t */
+    bool dynamic, ucp_atomics;
+    bool all_direct; /* no operation or epoch needs the worker */
+    uint8_t ordering;
+    size_t counters;
+
+    struct extent common, *extents; /* the table is there only if ranks differ */
+    char *key_table;                /* rows by rank, if the window uses RDMA and is not dynamic */
+    size_t key_stride;
+
+    struct port port;
+    struct list busy;      /* targets that may have unfinished operations, or a fault */
+    struct list stalled;   /* origins whose next batch must wait */
+    struct list requests;  /* that have not been collected */
+    struct list borrowers; /* origins that may have loans */
+    struct list regions;
+    void *region_tree;
+    struct region *last_region;
+    _Atomic uint64_t taken[3]; /* operations, by path; relaxed */
+};
+
+extern INTERNAL struct target no_target;
+
+/* On failure, as after success, call hub_close(). */
+oriel_status_t hub_open(struct hub *hub, struct roster *roster);
+void hub_close(struct hub *hub);
+/* After the last hub is closed and the worker is gone. */
+void paths_release(void);
+
+/* Needs no ownership. Acquire: pairs with the release in target_make(). */
+static inline struct target *hub_target(const struct hub *hub, int rank)
+{
+    return atomic_load_explicit(&hub->targets[rank], memory_order_acquire);
+}
+
+/* Finds or makes a rank's record; NULL if memory has run out. */
+struct target *target_make(struct hub *hub, int rank);
+
+static inline struct extent hub_extent(const struct hub *hub, int rank)
+{
+    return hub->extents ? hub->extents[rank] : hub->common;
+}
+
+static inline const struct key_row *hub_key_row(const struct hub *hub, int rank)
+{
+    return hub->key_table ? (const void *)(hub->key_table + (size_t)rank * hub->key_stride) : NULL;
+}
+
+static inline oriel_status_t target_check(const struct target *target)
+{
+    return peer_failed(target->peer) ? peer_error(target->peer, target->rank) : ORIEL_OK;
+}
+
+/* Needs no ownership. */
+static inline void hub_count(struct hub *hub, oriel_path_t path)
+{
+    if (UNLIKELY(settings.stats))
+        atomic_fetch_add_explicit(&hub->taken[path >> 1], 1, memory_order_relaxed);
+}
+
+/* Call after anything has ended, in case more work waited for that. */
+static inline void target_stir(struct target *target)
+{
+    if (UNLIKELY(target->errand_count || !list_empty(&target->held) ||
+                 list_linked(&target->stalled)))
+        chore_schedule(&target->chore);
+}
+
+/* Drops all that is going on with a target that has failed. */
+void target_abandon(struct target *target);
+
+#endif

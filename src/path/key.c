@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Keys. Those of a dynamic window are given out on request and revoked on detach, both in the
+ * stream of replies, so that a revocation never overtakes its key.
+ */
+#include "path/direct.h"
+#include "path/message.h"
+#include "path/rdma.h"
+
+#include <search.h>
+
+struct key {
+    struct range range;
+    uint64_t address;
+    struct ucp_rkey *rkey;
+};
+
+static void key_free(void *key)
+{
+    key_destroy(((struct key *)key)->rkey);
+    free(key);
+}
+
+/* A key that cannot be kept only means that messages are used. */
+void key_learn(struct target *target, struct range range, uint64_t address, const void *packed)
+{
+    struct key *key = range.size ? malloc_vital(sizeof *key) : NULL;
+    if (!key)
+        return;
+    *key = (struct key){range, address, key_unpack(target->peer, packed)};
+    struct key **found = key->rkey ? tsearch(key, &target->keys, by_range) : NULL;
+    if (!found || *found != key)
+        key_free(key);
+}
+
+static struct key *key_at(struct target *target, uintptr_t at)
+{
+    const struct key_row *row = hub_key_row(target->hub, target->rank);
+    if (row && !target->keys)
+        key_learn(target, (struct range){0, target->extent.size}, row->address, row + 1);
+    struct key **found = tfind(&(struct range){at, 1}, &target->keys, by_range);
+    return found ? *found : NULL;
+}
+
+bool key_find(struct target *target, uintptr_t at, size_t bytes, struct remote *remote)
+{
+    struct key *key = target->last_key;
+    if (UNLIKELY(!key || !range_holds(key->range, at, bytes))) {
+        key = target->last_key = key_at(target, at);
+        if (!key || !range_holds(key->range, at, bytes))
+            return false;
+    }
+    *remote = (struct remote){target->peer, key->rkey, key->address + (at - key->range.start)};
+    return true;
+}
+
+oriel_status_t key_ask(struct target *target, uintptr_t at)
+{
+    struct piece piece = {.blocks = 1, .side[SIDE_TARGET].at = at};
+    return batch_append(target, (struct action){VERB_ASK_KEY, ELEMENT_BYTE, ORIEL_NO_OP, 0},
+                        &piece);
+}
+
+static void confirm_revoked(struct target *target, const struct errand *errand)
+{
+    const struct header header = header_to(target, KIND_REVOKED);
+    if (errand->object && peer_failed(target->peer))
+        free(errand->object);
+    else if (errand->object)
+        key_free(errand->object);
+    port_post(target->peer, &header, NULL, 0);
+}
+
+void key_forget(struct target *target, uintptr_t start)
+{
+    struct key *key = key_at(target, start);
+    if (key)
+        tdelete(key, &target->keys, by_range);
+    target->last_key = NULL;
+    if (errand_start(target, SCOPE_RDMA, (struct errand){.run = confirm_revoked, .object = key}))
+        peer_fail(target->peer, "there was no memory here to give its key back");
+}
+
+/* UCX may still hold operations for a failed peer, and they point to its keys. */
+void keys_release(struct target *target)
+{
+    tdestroy(target->keys, target->transfers ? free : key_free);
+    target->keys = target->last_key = NULL;
+}
+
+void key_give(struct target *origin, uintptr_t at)
+{
+    struct hub *hub = origin->hub;
+    struct region *region = region_at(hub, at);
+    if (region && !region->holders)
+        region->holders = calloc((size_t)hub->ranks, sizeof *region->holders);
+    if (!region || !region->holders || region->holders[origin->rank])
+        return;
+    struct registration *registration = &region->registration;
+    if (!registration->handle && memory_register(region->memory, region->range.size, registration))
+        return;
+    const struct key_note note = {region->range.start, region->range.size,
+                                  (uintptr_t)region->memory};
+    region->holders[origin->rank] = true;
+    reply_note(origin, REPLY_KEY, &note, sizeof note, registration->key, registration->key_bytes);
+}
+
+void key_revoke(struct hub *hub, const struct region *region)
+{
+    const struct key_note note = {.start = region->range.start};
+    for (int rank = 0; region->holders && rank < hub->ranks; rank++)
+        if (region->holders[rank]) {
+            hub_target(hub, rank)->revokes++;
+            reply_note(hub_target(hub, rank), REPLY_REVOKE, &note, sizeof note, NULL, 0);
+        }
+    for (int rank = 0; region->holders && rank < hub->ranks; rank++) {
+        struct target *holder = hub_target(hub, rank);
+        for (unsigned spins = 0; region->holders[rank] && holder->revokes;)
+            if (target_await(holder, &spins) != ORIEL_OK)
+                break;
+    }
+}

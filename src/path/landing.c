@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Replies, at the origin: fetched data fills the landings in their order, and receipts are closed.
+ */
+#include "path/message.h"
+#include "path/rdma.h"
+
+#include <limits.h>
+
+static void item_close(struct item *item)
+{
+    list_remove(&item->link);
+    pool_put(&records, item);
+}
+
+static void land(struct target *target, const char *data, size_t bytes)
+{
+    for (struct item *first; bytes && (first = ledger_first(target, LEDGER_LANDINGS));) {
+        struct landing *landing = OWNER(first, struct landing, item);
+        /* The target has cut between elements, so any size that comes is right. */
+        struct piece *rest = &landing->rest;
+        const struct piece piece = piece_take(rest, bytes, 1);
+        landing->copy(piece.side[SIDE_RESULT], side_at(data, piece.bytes), piece.bytes,
+                      piece.blocks);
+        data += piece.bytes * piece.blocks;
+        bytes -= piece.bytes * piece.blocks;
+        if (!rest->blocks)
+            item_close(first);
+    }
+}
+
+static void acknowledge(struct target *target, uint16_t served)
+{
+    uint32_t count = (uint16_t)(served - target->acked);
+    if (UNLIKELY(count > target->shipped - target->acked))
+        return;
+    for (target->acked += count; count; count--) {
+        struct item *first = ledger_first(target, LEDGER_RECEIPTS);
+        target->owed -= OWNER(first, struct receipt, item)->charge;
+        item_close(first);
+    }
+}
+
+static void take_fault(struct target *target, const struct fault_note *note)
+{
+    struct item *first = ledger_first(target, note->fetches ? LEDGER_LANDINGS : LEDGER_RECEIPTS);
+    if (!first || !note->status)
+        return;
+    if (note->status == ORIEL_ERR_PEER_FAILED)
+        target->lost_to = note->culprit < INT_MAX ? note->culprit + 1 : 0;
+    fault_raise(target, (struct fault){(oriel_status_t)note->status, target->rank, note->culprit,
+                                       first->ticket, note->address});
+    if (note->fetches)
+        item_close(first);
+}
+
+bool reply_take(struct target *target, const struct message *message)
+{
+    const uint8_t kind = message->header->flags;
+    acknowledge(target, message->header->fence);
+    if (LIKELY(kind == REPLY_DATA)) {
+        land(target, message->body, message->body_bytes);
+        land(target, message->tail, message->tail_bytes);
+    } else if (kind == REPLY_REFUSED) {
+        target->refused = true;
+    } else if (kind == REPLY_FAULT && message->body_bytes == sizeof(struct fault_note)) {
+        take_fault(target, (const struct fault_note *)message->body);
+    } else if (target->hub->dynamic && message->body_bytes >= sizeof(struct key_note)) {
+        const struct key_note *note = (const struct key_note *)message->body;
+        if (kind == REPLY_KEY && message->body_bytes > sizeof *note)
+            key_learn(target, (struct range){note->start, note->size}, note->address, note + 1);
+        else if (kind == REPLY_REVOKE)
+            key_forget(target, note->start);
+    }
+    target_stir(target);
+    return true;
+}

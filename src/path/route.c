@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The choice between RDMA and messages, and order across the two. */
+#include "path/message.h"
+#include "path/rdma.h"
+
+/* Below this, a layout's blocks are cheaper packed into one message than sent one by one. */
+enum { BLOCK_FROM = 1024 };
+
+oriel_status_t route_decide(struct target *target)
+{
+    const unsigned paths = target->hub->paths;
+    if (target->routed)
+        return ORIEL_OK;
+    if (!peer_connect(target->peer))
+        return target_check(target);
+    if (!(paths & ORIEL_PATH_RDMA))
+        target->rdma_from = SIZE_MAX;
+    else if (!(paths & ORIEL_PATH_MESSAGE))
+        target->rdma_from = 0;
+    else if (settings.rdma_from != SETTING_AUTO)
+        target->rdma_from = settings.rdma_from;
+    else
+        target->rdma_from = target->peer->rdma ? 0 : SIZE_MAX;
+    target->routed = true;
+    return ORIEL_OK;
+}
+
+oriel_status_t route_piece(struct target *target, struct action action, const struct piece *piece,
+                           unsigned *paths)
+{
+    struct piece rest;
+    if (UNLIKELY(target->hub->ucp_atomics) && action_is_atomic(action)) {
+        *paths |= ORIEL_PATH_RDMA;
+        return atomics_apply(target, action, piece);
+    }
+    /* After an order call, messages stand in for RDMA until the earlier operations are complete. */
+    if (piece->bytes >= target->rdma_from && !action_is_atomic(action) &&
+        (!(action.flags & ACTION_SCATTERED) || piece->bytes >= BLOCK_FROM) &&
+        (!target->ordered_at || target_reached(target, SCOPE_REMOTE, target->ordered_at))) {
+        rest = *piece;
+        TRY(rdma_move(target, action, &rest));
+        *paths |= rest.blocks < piece->blocks ? ORIEL_PATH_RDMA : 0;
+        if (!rest.blocks)
+            return ORIEL_OK;
+        piece = &rest;
+    }
+    *paths |= ORIEL_PATH_MESSAGE;
+    return batch_add(target, action, piece);
+}
+
+void route_follow_rdma(struct target *target)
+{
+    if (target_reached(target, SCOPE_RDMA, UINT64_MAX))
+        return;
+    target_kick(target, SCOPE_RDMA);
+    target->hold_until = tickets;
+    if (target->open)
+        target->open->after = tickets;
+}
+
+void route_order(struct target *target)
+{
+    if (!(target->hub->paths & ORIEL_PATH_RDMA) || target_reached(target, SCOPE_REMOTE, UINT64_MAX))
+        return;
+    target_kick(target, SCOPE_REMOTE);
+    route_follow_rdma(target);
+    target->ordered_at = tickets;
+}

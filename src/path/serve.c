@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The target's side of the message path. It trusts nothing in a batch, and never waits. */
+#include "path/direct.h"
+#include "path/lock.h"
+#include "path/message.h"
+#include "path/rdma.h"
+
+/* `finished` is 1 if the batch in hand counts as served. */
+static void reply_send(struct target *origin, uint32_t finished)
+{
+    struct parcel *reply = origin->reply;
+    origin->reply = NULL;
+    reply->header.sequence = origin->replied++;
+    reply->header.fence = (uint16_t)(origin->batches.next + finished);
+    parcel_send(reply, reply->tail ? LEDGER_LOANS : LEDGERS);
+}
+
+/* A reply with room for `bytes`; NULL if the origin has failed. */
+static struct parcel *reply_open(struct target *origin, size_t bytes)
+{
+    if (origin->reply && (origin->reply->tail || parcel_room(origin->reply, origin) < bytes))
+        reply_send(origin, 0);
+    if (!origin->reply && peer_connect(origin->peer))
+        origin->reply = parcel_new(origin, KIND_REPLY);
+    return origin->reply;
+}
+
+void reply_note(struct target *origin, uint8_t kind, const void *note, size_t bytes,
+                const void *more, size_t more_bytes)
+{
+    struct parcel *reply = reply_open(origin, SIZE_MAX);
+    if (!reply)
+        return;
+    reply->header.flags = kind;
+    reply->used = bytes + more_bytes;
+    memcpy(reply->body, note, bytes);
+    if (more_bytes)
+        memcpy(reply->body + bytes, more, more_bytes);
+    reply_send(origin, 0);
+}
+
+static COLD void refuse(struct target *origin, oriel_status_t status, uint64_t address,
+                        bool fetches)
+{
+    const struct fault_note note = {address, origin->denied_by - 1, (uint8_t)status, fetches};
+    reply_note(origin, REPLY_FAULT, &note, sizeof note, NULL, 0);
+}
+
+/* Sends straight from the window. No later batch is served until that has ended. */
+static void lend(struct target *origin, const char *memory, size_t bytes)
+{
+    if (!list_linked(&origin->borrowing))
+        list_append(&origin->hub->borrowers, &origin->borrowing);
+    for (struct parcel *reply; bytes && (reply = reply_open(origin, SIZE_MAX));) {
+        reply->tail = memory;
+        reply->tail_bytes = MIN(bytes, parcel_room(reply, origin) & -(size_t)CACHE_LINE);
+        memory += reply->tail_bytes;
+        bytes -= reply->tail_bytes;
+    }
+}
+
+static void fetch(struct target *origin, const struct region *region, struct action action,
+                  struct piece rest)
+{
+    for (struct parcel *reply;
+         rest.blocks && (reply = reply_open(origin, MIN(rest.bytes - rest.used, GRAIN_MOST)));) {
+        struct piece piece =
+            piece_take(&rest, parcel_room(reply, origin), element_grain(action.element));
+        piece.side[SIDE_RESULT] = side_at(reply->body + reply->used, piece.bytes);
+        regions_apply(origin->hub, region, action, &piece);
+        reply->used += piece.bytes * piece.blocks;
+    }
+}
+
+static void perform(struct target *origin, struct action action, const struct piece *piece)
+{
+    struct hub *hub = origin->hub;
+    const uintptr_t at = piece->side[SIDE_TARGET].at;
+    const struct region *region = region_holding(hub, piece);
+    if (UNLIKELY(origin->denied_by || (!region && !regions_cover(hub, action, piece)))) {
+        origin->skip_notice |= action.flags & RECORD_COUNTED;
+        refuse(origin, origin->denied_by ? ORIEL_ERR_PEER_FAILED : ORIEL_ERR_RANGE, at,
+               action_fetches(action));
+    } else if (!action_fetches(action)) {
+        regions_apply(hub, region, action, piece);
+    } else if (action.verb == VERB_GET && action.flags & RECORD_LARGE && region &&
+               piece->blocks == 1) {
+        lend(origin, (const char *)(region_origin(region) + at), piece->bytes);
+    } else {
+        fetch(origin, region, action, *piece);
+    }
+}
+
+static bool serve_note(struct target *origin, const struct record *record)
+{
+    struct hub *hub = origin->hub;
+    if (record->verb == VERB_ASK_KEY && hub->dynamic) {
+        key_give(origin, record->at);
+        return true;
+    }
+    if (record->verb != VERB_NOTICE || record->at >= hub->counters)
+        return false;
+    if (!origin->skip_notice && !origin->denied_by)
+        counter_add(hub, hub->control, record->at);
+    origin->skip_notice = false;
+    return true;
+}
+
+static bool is_valid(struct action action, const struct piece *piece)
+{
+    if (!action_is_atomic(action))
+        return action.element == ELEMENT_BYTE && piece->bytes &&
+               action.op == (action.verb == VERB_PUT ? ORIEL_REPLACE : ORIEL_NO_OP);
+    if (!action.element || action.element >= ELEMENTS || !action_fits(action))
+        return false;
+    const size_t span = elements[action.element].span;
+    return piece->bytes == span
+               ? action.verb != VERB_SWAP || piece->blocks == 1
+               : action.verb != VERB_SWAP && piece->bytes && piece->bytes % span == 0;
+}
+
+/* False if a record is malformed. */
+static bool serve_records(struct target *origin, const struct message *message)
+{
+    const char *at = message->body, *end = at + message->body_bytes;
+    for (size_t fetched = 0; at < end;) {
+        const struct record *record = (const struct record *)at;
+        if (UNLIKELY((size_t)(end - at) < sizeof *record))
+            return false;
+        at += sizeof *record;
+        if (UNLIKELY(record->verb >= VERB_NOTICE)) {
+            if (!serve_note(origin, record))
+                return false;
+            continue;
+        }
+        const struct action action = {record->verb, record->element, record->op, record->flags};
+        struct piece piece = {record->bytes, 1, .side[SIDE_TARGET].at = record->at};
+        if (action.flags & RECORD_STRIDED) {
+            const struct repeat *repeat = (const struct repeat *)at;
+            if ((size_t)(end - at) < sizeof *repeat || repeat->blocks - 1 >= FETCH_MOST)
+                return false;
+            piece.blocks = repeat->blocks;
+            piece.side[SIDE_TARGET].stride = repeat->stride;
+            at += sizeof *repeat;
+        }
+        const size_t bytes = piece.bytes * piece.blocks, sent = bytes * action_sends(action);
+        const bool in_tail = action.flags & RECORD_LARGE;
+        fetched += action_fetches(action) ? bytes : 0;
+        if (UNLIKELY(!is_valid(action, &piece) || fetched > (size_t)2 * FETCH_MOST ||
+                     sent > (in_tail ? message->tail_bytes : (size_t)(end - at))))
+            return false;
+        piece.side[SIDE_ORIGIN] = side_at(in_tail ? message->tail : at, piece.bytes);
+        at += in_tail ? 0 : sent;
+        perform(origin, action, &piece);
+    }
+    return true;
+}
+
+/* Claims the lock in the origin's place. False while the batch must wait for it. */
+static bool serve_lock(struct target *origin, unsigned flags)
+{
+    struct hub *hub = origin->hub;
+    const bool exclusive = flags & BATCH_EXCLUSIVE;
+    if (origin->granted)
+        return true;
+    if (flags & BATCH_TRY) {
+        origin->granted = lock_try_shared(hub->control, origin->rank) ? ORIEL_LOCK_SHARED : 0;
+        if (!origin->granted)
+            reply_note(origin, REPLY_REFUSED, "", 0, NULL, 0);
+        return true;
+    }
+    /* Polls may be far apart, so a claim by message queues at once. */
+    if (!origin->claiming)
+        origin->claim = (struct claim){origin->rank, exclusive, .tries = LOCK_PATIENCE};
+    origin->claiming = !lock_step(hub, hub->control, &origin->claim);
+    if (!origin->claiming) {
+        origin->granted = origin->claim.exclusive ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
+    } else if ((origin->denied_by = 1 + lock_rescue(hub, hub->control, &origin->claim))) {
+        origin->claiming = false;
+        refuse(origin, ORIEL_ERR_PEER_FAILED, 0, false);
+    }
+    return !origin->claiming;
+}
+
+static bool may_serve(struct target *origin, const struct header *header)
+{
+    struct hub *hub = origin->hub;
+    /* Acquire: this rank's stores before its fence come before the next epoch's operations. */
+    const unsigned fences = atomic_load_explicit(&hub->control->fences, memory_order_acquire);
+    return !ledger_first(origin, LEDGER_LOANS) && (int16_t)(header->fence - fences) <= 0 &&
+           (!(header->flags & BATCH_ACCESS) ||
+            pair_is_open(control_pair(hub->control, hub->ranks, origin->rank))) &&
+           (!(header->flags & (BATCH_SHARED | BATCH_EXCLUSIVE)) ||
+            serve_lock(origin, header->flags));
+}
+
+static bool batch_take(struct target *origin, const struct message *message)
+{
+    struct hub *hub = origin->hub;
+    const unsigned flags = message->header->flags;
+    if (UNLIKELY(!may_serve(origin, message->header))) {
+        if (!list_linked(&origin->stalled))
+            list_append(&hub->stalled, &origin->stalled);
+        if (origin->claiming)
+            chore_schedule(&origin->chore);
+        return false;
+    }
+    if (UNLIKELY(!serve_records(origin, message)))
+        refuse(origin, ORIEL_ERR_TRANSPORT, 0, false);
+    if (flags & BATCH_UNLOCK) {
+        if (origin->granted)
+            lock_release(hub, hub->control, origin->rank, origin->granted == ORIEL_LOCK_EXCLUSIVE);
+        origin->granted = 0;
+        origin->denied_by = 0;
+    }
+    if (flags & BATCH_COMPLETE)
+        count_up(&control_pair(hub->control, hub->ranks, origin->rank)->completes);
+    if (flags & BATCH_FENCE && origin->rank != hub->rank) {
+        const int distance = hub->rank - origin->rank + (hub->rank < origin->rank ? hub->ranks : 0);
+        count_up(&hub->control->arrivals[__builtin_ctz((unsigned)distance)]);
+    }
+    if (origin->reply || (flags & BATCH_REPLY && reply_open(origin, 0)))
+        reply_send(origin, 1);
+    return true;
+}
+
+void batch_receive(struct target *origin, const struct message *message)
+{
+    stream_receive(origin, &origin->batches, message, batch_take);
+}
+
+void batches_resume(struct target *origin)
+{
+    stream_resume(origin, &origin->batches, batch_take);
+    if (list_empty(&origin->batches.kept))
+        list_remove(&origin->stalled);
+}
+
+void hub_resume(struct hub *hub)
+{
+    LIST_EACH (node, &hub->stalled)
+        batches_resume(OWNER(node, struct target, stalled));
+}

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The accumulate calls. Those on one element of a direct target take a short cut. */
+#include "path/direct.h"
+#include "rma/operate.h"
+
+#include <stdio.h>
+
+static const char *const op_names[] = {"SUM",    "PROD",   "MIN",     "MAX",  "LAND",
+                                       "LOR",    "LXOR",   "BAND",    "BOR",  "BXOR",
+                                       "MINLOC", "MAXLOC", "REPLACE", "NO_OP"};
+
+oriel_status_t action_misfit(struct action action)
+{
+    const struct element *element = &elements[action.element];
+    char fitting[128] = "";
+    size_t length = 0;
+    if (action.verb == VERB_SWAP)
+        return FAIL(ORIEL_ERR_TYPE, "compare-and-swap takes integers, bools and bytes, not %s",
+                    element->name);
+    if (action.op == ORIEL_NO_OP)
+        return FAIL(ORIEL_ERR_OP, "ORIEL_NO_OP is only for the calls that fetch");
+    for (int op = 0; op < OPS; op++)
+        if (element->kernels[op])
+            length += (size_t)snprintf(fitting + length, sizeof fitting - length, "%s%s",
+                                       length ? ", " : "", op_names[op]);
+    return FAIL(
+        ORIEL_ERR_OP, "%s%s does not fit %s, which takes %s", action.op < OPS ? "ORIEL_" : "",
+        action.op < OPS ? op_names[action.op] : "an unknown operation", element->name, fitting);
+}
+
+INLINE struct action action_of(enum verb verb, oriel_op_t op, uint8_t flags)
+{
+    return (struct action){(uint8_t)verb, ELEMENT_NONE, (uint8_t)MIN((unsigned)op, UINT8_MAX),
+                           flags};
+}
+
+/* False, with nothing done, unless the call is plain and its target direct. */
+INLINE bool update_mapped(struct oriel_win *win, int rank, ptrdiff_t disp, struct action action,
+                          oriel_type_t type, const void *origin, void *result)
+{
+    const struct target *target = fast_target(win, rank);
+    const size_t bytes = plain_bytes(type, 1);
+    size_t offset = 0;
+    action.element = (uint8_t)(uintptr_t)type;
+    if (UNLIKELY(!target || !bytes || !locate(target, disp, bytes, &offset) ||
+                 !action_fits(action) || (!origin && action_sends(action)) ||
+                 (!result && action_fetches(action))))
+        return false;
+    direct_update_one(&win->hub, target->control, target->memory, action, offset, origin, result);
+    nudge_after(target);
+    return true;
+}
+
+#define ACCUMULATE(verb, flags)                                                                    \
+    .action = action_of(verb, op, flags), .rank = target, .disp = disp,                            \
+    .side[SIDE_TARGET] = {NULL, target_count, target_type},                                        \
+    .side[SIDE_ORIGIN] = {origin, origin_count, origin_type}
+#define FETCH ACCUMULATE(VERB_FETCH, 0), .side[SIDE_RESULT] = {result, result_count, result_type}
+
+oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
+                                int target, ptrdiff_t disp, size_t target_count,
+                                oriel_type_t target_type, oriel_op_t op, oriel_win_t win)
+{
+    if (origin_count == 1 && target_count == 1 && origin_type == target_type &&
+        update_mapped(win, target, disp, action_of(VERB_ACCUMULATE, op, 0), target_type, origin,
+                      NULL))
+        return ORIEL_OK;
+    return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0)});
+}
+
+oriel_status_t oriel_raccumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
+                                 int target, ptrdiff_t disp, size_t target_count,
+                                 oriel_type_t target_type, oriel_op_t op, oriel_win_t win,
+                                 oriel_request_t *request)
+{
+    REQUIRE(request);
+    return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0), .request = request});
+}
+
+oriel_status_t oriel_accumulate_notify(const void *origin, size_t origin_count,
+                                       oriel_type_t origin_type, int target, ptrdiff_t disp,
+                                       size_t target_count, oriel_type_t target_type, oriel_op_t op,
+                                       size_t counter, oriel_win_t win)
+{
+    return operate(win,
+                   &(struct call){ACCUMULATE(VERB_ACCUMULATE, ACTION_COUNTED), .counter = counter});
+}
+
+oriel_status_t oriel_get_accumulate(const void *origin, size_t origin_count,
+                                    oriel_type_t origin_type, void *result, size_t result_count,
+                                    oriel_type_t result_type, int target, ptrdiff_t disp,
+                                    size_t target_count, oriel_type_t target_type, oriel_op_t op,
+                                    oriel_win_t win)
+{
+    return operate(win, &(struct call){FETCH});
+}
+
+oriel_status_t oriel_rget_accumulate(const void *origin, size_t origin_count,
+                                     oriel_type_t origin_type, void *result, size_t result_count,
+                                     oriel_type_t result_type, int target, ptrdiff_t disp,
+                                     size_t target_count, oriel_type_t target_type, oriel_op_t op,
+                                     oriel_win_t win, oriel_request_t *request)
+{
+    REQUIRE(request);
+    return operate(win, &(struct call){FETCH, .request = request});
+}
+
+INLINE oriel_status_t on_one_element(struct action action, const void *origin, void *result,
+                                     oriel_type_t type, int target, ptrdiff_t disp, oriel_win_t win)
+{
+    if (update_mapped(win, target, disp, action, type, origin, result))
+        return ORIEL_OK;
+    if (!type_is_predefined(type))
+        return FAIL(ORIEL_ERR_TYPE,
+                    "this call takes one element of a predefined type, not a layout");
+    return operate(win,
+                   &(struct call){action, target, disp,
+                                  .side = {{NULL, 1, type}, {origin, 1, type}, {result, 1, type}}});
+}
+
+oriel_status_t oriel_fetch_and_op(const void *origin, void *result, oriel_type_t type, int target,
+                                  ptrdiff_t disp, oriel_op_t op, oriel_win_t win)
+{
+    return on_one_element(action_of(VERB_FETCH, op, 0), origin, result, type, target, disp, win);
+}
+
+oriel_status_t oriel_compare_and_swap(const void *origin, const void *compare, void *result,
+                                      oriel_type_t type, int target, ptrdiff_t disp,
+                                      oriel_win_t win)
+{
+    char operands[2 * SPAN_MOST];
+    const size_t bytes = plain_bytes(type, 1);
+    REQUIRE(origin);
+    REQUIRE(compare);
+    copy_bytes(operands, origin, bytes);
+    copy_bytes(operands + bytes, compare, bytes);
+    return on_one_element(action_of(VERB_SWAP, ORIEL_REPLACE, 0), operands, result, type, target,
+                          disp, win);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "rma/epoch.h"
+
+#include "path/message.h"
+#include "path/rdma.h"
+
+oriel_status_t window_make_target(struct oriel_win *win, int rank, struct target **target)
+{
+    worker_enter();
+    *target = target_make(&win->hub, rank);
+    return worker_leave_with(*target ? ORIEL_OK : OUT_OF_MEMORY("a target"));
+}
+
+oriel_status_t epoch_await(struct oriel_win *win, int rank, unsigned *spins)
+{
+    struct hub *hub = &win->hub;
+    if (UNLIKELY(boot_failures()) || (!hub->all_direct && *spins % 64 == 63)) {
+        worker_enter();
+        struct target *target = rank < 0 ? NULL : target_make(hub, rank);
+        if (target)
+            peer_watch(target->peer);
+        TRY(worker_leave_with(target ? target_check(target) : port_watch(&hub->port)));
+    }
+    worker_wait_outside(spins, !hub->all_direct);
+    return ORIEL_OK;
+}
+
+oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count, unsigned goal)
+{
+    for (unsigned spins = 0; !count_reached(count, goal);) {
+        const oriel_status_t status = epoch_await(win, rank, &spins);
+        if (status != ORIEL_OK && !count_reached(count, goal))
+            return status;
+    }
+    return ORIEL_OK;
+}
+
+void epoch_open_to_messages(struct oriel_win *win)
+{
+    if (win->hub.all_direct)
+        return;
+    worker_enter();
+    hub_resume(&win->hub);
+    worker_leave();
+}
+
+oriel_status_t epoch_check(const struct oriel_win *win, const struct target *target)
+{
+    const enum access access = window_access(win);
+    if (access == ACCESS_START && target && !target->started)
+        return FAIL(ORIEL_ERR_EPOCH, "rank %d is not in the group of oriel_win_start",
+                    target->rank);
+    if (access == ACCESS_NONE && target && !target->lock && window_locks(win))
+        return FAIL(ORIEL_ERR_EPOCH, "rank %d is not among the ranks that are locked",
+                    target->rank);
+    if (access == ACCESS_NONE && !window_locks(win))
+        return FAIL(ORIEL_ERR_EPOCH, "there is no epoch; start one with oriel_win_fence, "
+                                     "oriel_win_start, oriel_win_lock or oriel_win_lock_all");
+    return ORIEL_OK;
+}
+
+oriel_status_t epoch_admit_first(struct oriel_win *win, struct target *target)
+{
+    struct hub *hub = &win->hub;
+    const enum access access = window_access(win);
+    TRY(epoch_check(win, target));
+    TRY(target_check(target));
+    TRY(epoch_await_fence(win, target));
+    if (access == ACCESS_START && target->control && !win->unchecked) {
+        struct pair *pair = control_pair(target->control, hub->ranks, hub->rank);
+        TRY(epoch_await_count(win, target->rank, &pair->posts,
+                              atomic_load_explicit(&pair->completes, memory_order_relaxed) + 1));
+    }
+    if (!target->control || hub->ucp_atomics) {
+        worker_enter();
+        TRY(worker_leave_with(route_decide(target)));
+    }
+    if (access == ACCESS_FENCE)
+        atomic_store_explicit(&win->fence_used, true, memory_order_relaxed);
+    epoch_stamp(win, target);
+    return ORIEL_OK;
+}

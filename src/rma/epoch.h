@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the kinds of epoch share: admitting an access, and waiting for a word. */
+#ifndef ORIEL_RMA_EPOCH_H
+#define ORIEL_RMA_EPOCH_H
+
+#include "path/completion.h"
+#include "win/window.h"
+
+/* The functions here need the worker to be free. */
+
+INLINE bool stamp_holds(const _Atomic uint64_t *stamp, const struct oriel_win *win)
+{
+    return atomic_load_explicit(stamp, memory_order_relaxed) ==
+           atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
+}
+
+/* The target, if an operation on it is just loads and stores; else NULL. */
+INLINE const struct target *fast_target(const struct oriel_win *win, int rank)
+{
+    if (UNLIKELY(!win || (unsigned)rank >= (unsigned)win->hub.ranks))
+        return NULL;
+    const struct target *target = hub_target(&win->hub, rank);
+    return LIKELY(stamp_holds(&target->fast_stamp, win)) ? target : NULL;
+}
+
+oriel_status_t window_make_target(struct oriel_win *win, int rank, struct target **target);
+
+INLINE oriel_status_t window_target(struct oriel_win *win, int rank, struct target **target)
+{
+    REQUIRE(win);
+    TRY(rank_check(rank, win->hub.ranks));
+    *target = hub_target(&win->hub, rank);
+    return LIKELY(*target != &no_target) ? ORIEL_OK : window_make_target(win, rank, target);
+}
+
+/* Whether there is an access epoch on the target, or with NULL on any. */
+oriel_status_t epoch_check(const struct oriel_win *win, const struct target *target);
+
+/* The first access of an epoch: checks that there is one, and waits if a direct target is behind.
+ */
+oriel_status_t epoch_admit_first(struct oriel_win *win, struct target *target);
+
+INLINE oriel_status_t epoch_admit(struct oriel_win *win, int rank, struct target **target)
+{
+    TRY(window_target(win, rank, target));
+    return LIKELY(stamp_holds(&(*target)->stamp, win)) ? ORIEL_OK : epoch_admit_first(win, *target);
+}
+
+INLINE void epoch_stamp(struct oriel_win *win, struct target *target)
+{
+    const uint64_t stamp = atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
+    atomic_store_explicit(&target->stamp, stamp, memory_order_relaxed);
+    if (target->control && !win->hub.dynamic && !win->hub.ucp_atomics && !settings.stats)
+        atomic_store_explicit(&target->fast_stamp, stamp, memory_order_relaxed);
+}
+
+/* Starts or ends an epoch on several targets, and so outdates all stamps. */
+static inline void epoch_turn(struct oriel_win *win, enum access access)
+{
+    const uint64_t stamp = atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
+    atomic_store_explicit(&win->hub.stamp, stamp + 1, memory_order_relaxed);
+    atomic_store_explicit(&win->access, access, memory_order_relaxed);
+}
+
+static inline oriel_status_t check_passive(const struct oriel_win *win)
+{
+    if (UNLIKELY(window_access(win) != ACCESS_LOCK_ALL && !window_locks(win)))
+        return FAIL(ORIEL_ERR_EPOCH,
+                    "this call needs the epoch of oriel_win_lock or oriel_win_lock_all");
+    return ORIEL_OK;
+}
+
+static inline oriel_status_t check_assertions(unsigned given, unsigned allowed, const char *names)
+{
+    if (UNLIKELY(given & ~allowed))
+        return FAIL(ORIEL_ERR_ASSERT, "assertions %#x do not apply here; the call takes %s",
+                    given & ~allowed, names);
+    return ORIEL_OK;
+}
+
+/* After a direct call. One on oneself may be polling for what only a message can bring. */
+INLINE oriel_status_t nudge_after(const struct target *target)
+{
+    return worker_nudge(target->nudge);
+}
+
+/* One turn of a wait for a control word that depends on `rank`, or with -1 on all. */
+oriel_status_t epoch_await(struct oriel_win *win, int rank, unsigned *spins);
+oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count,
+                                 unsigned goal);
+
+/* Waits until a direct target has finished the fences that this rank has. */
+static inline oriel_status_t epoch_await_fence(struct oriel_win *win, struct target *target)
+{
+    if (LIKELY(!win->gated) || !target->control)
+        return ORIEL_OK;
+    return epoch_await_count(win, target->rank, &target->control->fences,
+                             atomic_load_explicit(&win->hub.control->fences, memory_order_relaxed));
+}
+
+/* Only the target can tell whether an epoch's operations on a dynamic window were in range. */
+static inline bool needs_verdict(const struct oriel_win *win, const struct target *target)
+{
+    return win->hub.dynamic && stamp_holds(&target->stamp, win);
+}
+
+/* Serves the batches that waited for a post or a fence of this rank. */
+void epoch_open_to_messages(struct oriel_win *win);
+
+/* Whether all that was issued to the target, or with NULL to all, is known to be complete. */
+INLINE bool settled_directly(const struct hub *hub, const struct target *target, enum scope scope)
+{
+    if (scope != SCOPE_LOCAL && (!target || target->control))
+        full_fence();
+    return LIKELY(!boot_failures()) && (target ? target->control != NULL : hub->all_direct);
+}
+
+/* request.c: sets `*request` to wait for all that was issued to `target`, or with NULL to all. */
+oriel_status_t request_for(struct hub *hub, struct target *target, enum scope scope,
+                           oriel_request_t *request);
+
+#endif

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Fences. The barrier is a dissemination: in round k a rank tells its partner, 2^k ranks on, that
+ * it has arrived. By message, that word rides on the last batch, so a partner's operations need no
+ * acknowledgement where the window is lazy.
+ */
+#include "path/message.h"
+#include "rma/epoch.h"
+
+/* Batches carry 16 bits of the count of fences, so no rank may get further ahead than this. */
+enum { FENCES_PER_BARRIER = 4096, CENTRAL_MOST = 32 };
+
+static int partner_at(const struct hub *hub, int64_t distance)
+{
+    return (int)((hub->rank + distance) % hub->ranks);
+}
+
+static oriel_status_t complete_others(struct oriel_win *win)
+{
+    struct hub *hub = &win->hub;
+    worker_enter();
+    for (int64_t distance = 1; distance < hub->ranks; distance *= 2) {
+        struct target *partner = hub_target(hub, partner_at(hub, distance));
+        if (win->lazy || !stamp_holds(&partner->stamp, win))
+            list_remove(&partner->busy);
+    }
+    return worker_leave_with(hub_complete(hub, NULL, SCOPE_REMOTE));
+}
+
+static oriel_status_t tell_partner(struct oriel_win *win, int64_t distance, int round)
+{
+    struct target *partner = NULL;
+    TRY(window_target(win, partner_at(&win->hub, distance), &partner));
+    if (partner->control) {
+        /* Release hands this rank's stores over; the partner's load acquires them. */
+        atomic_store_explicit(&partner->control->arrivals[round], win->barriers,
+                              memory_order_release);
+        return ORIEL_OK;
+    }
+    worker_enter();
+    const oriel_status_t status = batch_await_credit(partner);
+    batch_ship(partner, BATCH_FENCE | (needs_verdict(win, partner) ? BATCH_REPLY : 0));
+    target_occupy(partner);
+    return worker_leave_with(status);
+}
+
+static oriel_status_t complete_partners(struct oriel_win *win)
+{
+    struct hub *hub = &win->hub;
+    oriel_status_t status = ORIEL_OK;
+    worker_enter();
+    for (int64_t distance = 1; distance < hub->ranks; distance *= 2) {
+        struct target *partner = hub_target(hub, partner_at(hub, distance));
+        if (partner != &no_target && !partner->control)
+            status = first_error(
+                status, hub_complete(hub, partner,
+                                     needs_verdict(win, partner) ? SCOPE_REMOTE : SCOPE_SENT));
+    }
+    return worker_leave_with(status);
+}
+
+static oriel_status_t disseminate(struct oriel_win *win)
+{
+    for (int round = 0; (int64_t)1 << round < win->hub.ranks; round++) {
+        TRY(tell_partner(win, (int64_t)1 << round, round));
+        TRY(epoch_await_count(win, -1, &win->hub.control->arrivals[round], win->barriers));
+    }
+    return ORIEL_OK;
+}
+
+static oriel_status_t barrier(struct oriel_win *win)
+{
+    struct hub *hub = &win->hub;
+    win->barriers++;
+    /* One count needs each rank to run once, not once a round, which tells when cores are short. */
+    if (hub->all_direct && hub->ranks > 2 && hub->ranks <= CENTRAL_MOST) {
+        atomic_uint *count = &hub_target(hub, 0)->control->arrivals[0];
+        atomic_fetch_add_explicit(count, 1, memory_order_release);
+        return epoch_await_count(win, -1, count, win->barriers * (unsigned)hub->ranks);
+    }
+    if (hub->all_direct)
+        return disseminate(win);
+    oriel_status_t status = complete_others(win);
+    status = first_error(status, disseminate(win));
+    return first_error(status, complete_partners(win));
+}
+
+oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
+{
+    REQUIRE(win);
+    TRY(check_assertions(assertions,
+                         ORIEL_MODE_NOSTORE | ORIEL_MODE_NOPUT | ORIEL_MODE_NOPRECEDE |
+                             ORIEL_MODE_NOSUCCEED,
+                         "NOSTORE, NOPUT, NOPRECEDE and NOSUCCEED"));
+    TRY(window_check_closed(win, true, "oriel_win_fence"));
+    if (assertions & ORIEL_MODE_NOPRECEDE)
+        TRY(window_check_fenced(win, "ORIEL_MODE_NOPRECEDE"));
+    struct hub *hub = &win->hub;
+    const bool skips = assertions & ORIEL_MODE_NOPRECEDE && win->lazy &&
+                       (atomic_load_explicit(&hub->control->fences, memory_order_relaxed) + 1) %
+                           FENCES_PER_BARRIER;
+    window_reconcile(win, MODEL_OUT);
+    oriel_status_t status = skips ? ORIEL_OK : barrier(win);
+    if (UNLIKELY(boot_failures()) && status == ORIEL_OK) {
+        worker_enter();
+        status = worker_leave_with(roster_check(hub->port.roster, -1));
+    }
+    window_reconcile(win, MODEL_IN);
+    count_up(&hub->control->fences);
+    win->gated = skips || (win->lazy && !hub->all_direct);
+    atomic_store_explicit(&win->fence_used, false, memory_order_relaxed);
+    epoch_turn(win, assertions & ORIEL_MODE_NOSUCCEED ? ACCESS_NONE : ACCESS_FENCE);
+    epoch_open_to_messages(win);
+    return first_error(status, worker_nudge(NUDGE_LIGHT));
+}

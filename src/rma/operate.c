@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "rma/operate.h"
+
+#include "path/direct.h"
+#include "path/message.h"
+#include "path/rdma.h"
+
+/* A call whose arguments have passed their checks. */
+struct job {
+    const struct call *call;
+    struct target *target;
+    struct action action;
+    size_t bytes; /* that it touches at the target */
+    bool plain;   /* the one piece below is all; otherwise the layouts are walked */
+    struct piece piece;
+    const struct oriel_type *types[SIDES];
+    size_t sizes[SIDES];
+    unsigned paths;
+};
+
+typedef oriel_status_t visit_fn(struct job *, struct action, const struct piece *);
+
+static const char *const side_names[SIDES] = {"target", "origin", "result"};
+
+INLINE bool uses_side(struct action action, int side)
+{
+    return side == SIDE_TARGET ||
+           (side == SIDE_ORIGIN ? action_sends(action) : action_fetches(action));
+}
+
+static enum view view_of(struct action action)
+{
+    return action_is_atomic(action) ? VIEW_ELEMENTS : VIEW_BYTES;
+}
+
+/* Nearly all calls: the same count of the same predefined type on every side, and nothing wrong. */
+INLINE bool read_plain(struct job *job)
+{
+    const struct buffer *side = job->call->side;
+    job->bytes = plain_bytes(side[SIDE_TARGET].type, side[SIDE_TARGET].count);
+    job->piece = (struct piece){.bytes = job->bytes, .blocks = 1};
+    for (int i = SIDE_ORIGIN; i < SIDES; i++) {
+        if (uses_side(job->action, i) && (side[i].type != side[SIDE_TARGET].type ||
+                                          side[i].count != side[SIDE_TARGET].count || !side[i].at))
+            return false;
+        job->piece.side[i].at = (uintptr_t)side[i].at;
+    }
+    if (!job->bytes ||
+        !locate(job->target, job->call->disp, job->bytes, &job->piece.side[SIDE_TARGET].at))
+        return false;
+    if (!action_is_atomic(job->action))
+        return true;
+    job->action.element = (uint8_t)(uintptr_t)side[SIDE_TARGET].type;
+    return action_fits(job->action);
+}
+
+static oriel_status_t measure(struct job *job, int side, ptrdiff_t *low, ptrdiff_t *high)
+{
+    const struct buffer *buffer = &job->call->side[side];
+    TRY(type_resolve(buffer->type, &job->types[side]));
+    const struct oriel_type *type = job->types[side];
+    if (settings.contiguous_only && !type_is_predefined(buffer->type))
+        return FAIL(ORIEL_ERR_TYPE,
+                    "the %s type is a layout, but only contiguous predefined types were promised",
+                    side_names[side]);
+    *low = type->first;
+    *high = type->end;
+    if (__builtin_mul_overflow(buffer->count, type->size[view_of(job->action)],
+                               &job->sizes[side]) ||
+        job->sizes[side] > PTRDIFF_MAX ||
+        (job->sizes[side] && !span_repeat(low, high, buffer->count, type->extent)))
+        return FAIL(ORIEL_ERR_COUNT, "the %s count, %zu, overflows with its type", side_names[side],
+                    buffer->count);
+    /* With a layout of absolute addresses, NULL is a proper base. */
+    if (side != SIDE_TARGET && job->sizes[side] && !buffer->at && *low < 4096)
+        return FAIL(ORIEL_ERR_ARG, "the %s buffer is NULL", side_names[side]);
+    return ORIEL_OK;
+}
+
+static oriel_status_t check_fit(const struct job *job, int from, int into)
+{
+    if (job->sizes[from] > job->sizes[into])
+        return FAIL(ORIEL_ERR_COUNT, "the %s has %zu bytes, but the %s holds only %zu",
+                    side_names[from], job->sizes[from], side_names[into], job->sizes[into]);
+    return ORIEL_OK;
+}
+
+static oriel_status_t check_elements(struct job *job)
+{
+    const uint8_t element = job->action.element = job->types[SIDE_TARGET]->element;
+    if (!element && !job->sizes[SIDE_TARGET])
+        return ORIEL_OK;
+    if (!element)
+        return FAIL(ORIEL_ERR_TYPE,
+                    "an accumulate call needs a target type that is made of one predefined type");
+    for (int i = SIDE_ORIGIN; i < SIDES; i++)
+        if (job->sizes[i] && job->types[i]->element != element)
+            return FAIL(ORIEL_ERR_TYPE,
+                        "the target's elements are %s, but the %s's are %s; they must be the same",
+                        elements[element].name, side_names[i],
+                        elements[job->types[i]->element].name);
+    return action_fits(job->action) ? ORIEL_OK : action_misfit(job->action);
+}
+
+static NOINLINE oriel_status_t read_any(struct job *job)
+{
+    const struct target *target = job->target;
+    ptrdiff_t low = 0, high = 0, offset = 0;
+    for (int i = SIDES - 1; i >= SIDE_TARGET; i--) {
+        job->sizes[i] = 0;
+        if (uses_side(job->action, i))
+            TRY(measure(job, i, &low, &high));
+    }
+    if (action_is_atomic(job->action))
+        TRY(check_elements(job));
+    TRY(check_fit(job, SIDE_ORIGIN, SIDE_TARGET));
+    if (action_fetches(job->action))
+        TRY(check_fit(job, SIDE_TARGET, SIDE_RESULT));
+    job->bytes = job->sizes[action_fetches(job->action) ? SIDE_TARGET : SIDE_ORIGIN];
+    if (!job->bytes)
+        return ORIEL_OK;
+    if (__builtin_mul_overflow(job->call->disp, (ptrdiff_t)target->extent.unit, &offset) ||
+        __builtin_add_overflow(low, offset, &low) || __builtin_add_overflow(high, offset, &high))
+        return FAIL(ORIEL_ERR_RANGE, "displacement %td overflows; rank %d has %zu bytes",
+                    job->call->disp, target->rank, target->extent.size);
+    if (low < 0 || (size_t)high > target->extent.size)
+        return FAIL(ORIEL_ERR_RANGE,
+                    "bytes %td to %td are outside the window of rank %d, which has %zu bytes", low,
+                    high - 1, target->rank, target->extent.size);
+    job->piece.side[SIDE_TARGET].at = (uintptr_t)offset;
+    return ORIEL_OK;
+}
+
+static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit)
+{
+    struct cursor storage[SIDES], *cursors[SIDES] = {0};
+    struct action action = job->action;
+    struct piece piece;
+    for (int i = 0; i < SIDES && job->bytes; i++)
+        if (job->sizes[i])
+            cursor_start(cursors[i] = &storage[i],
+                         i == SIDE_TARGET ? job->piece.side[i].at
+                                          : (uintptr_t)job->call->side[i].at,
+                         job->call->side[i].count, job->types[i], view_of(action));
+    for (size_t left = job->bytes; left; left -= piece.bytes * piece.blocks) {
+        /* An origin may be shorter than its target, whose rest is then only fetched. */
+        if (!cursors[SIDE_ORIGIN] || !cursors[SIDE_ORIGIN]->blocks) {
+            cursors[SIDE_ORIGIN] = NULL;
+            action.op = ORIEL_NO_OP;
+        }
+        if (!walk_next(cursors, &piece))
+            break;
+        action.flags |= piece.bytes != job->bytes ? ACTION_SCATTERED : 0;
+        TRY(visit(job, action, &piece));
+    }
+    return ORIEL_OK;
+}
+
+INLINE oriel_status_t each_piece(struct job *job, visit_fn *visit)
+{
+    return LIKELY(job->plain) ? visit(job, job->action, &job->piece) : walk(job, visit);
+}
+
+static inline oriel_status_t apply_direct(struct job *job, struct action action,
+                                          const struct piece *piece)
+{
+    const struct target *target = job->target;
+    direct_apply(target->hub, target->control, target->memory, action, piece);
+    return ORIEL_OK;
+}
+
+static oriel_status_t vet_attached(struct job *job, struct action action, const struct piece *piece)
+{
+    struct hub *hub = job->target->hub;
+    if (region_holding(hub, piece) || regions_cover(hub, action, piece))
+        return ORIEL_OK;
+    return not_attached(piece->side[SIDE_TARGET].at, hub->rank);
+}
+
+static oriel_status_t apply_attached(struct job *job, struct action action,
+                                     const struct piece *piece)
+{
+    struct hub *hub = job->target->hub;
+    const struct region *region = region_holding(hub, piece);
+    /* Only finding the region needs ownership, but a small copy costs less than giving it up. */
+    const bool let_go = region && piece->bytes * piece->blocks >= 4096;
+    if (let_go)
+        worker_leave();
+    regions_apply(hub, region, action, piece);
+    if (let_go)
+        worker_enter();
+    return ORIEL_OK;
+}
+
+static oriel_status_t vet_atomics(struct job *job, struct action action, const struct piece *piece)
+{
+    return atomics_vet(job->target, action, piece);
+}
+
+static inline oriel_status_t route(struct job *job, struct action action, const struct piece *piece)
+{
+    return route_piece(job->target, action, piece, &job->paths);
+}
+
+INLINE oriel_status_t issue(struct job *job)
+{
+    struct target *target = job->target;
+    const bool by_ucp = UNLIKELY(target->hub->ucp_atomics) && action_is_atomic(job->action);
+    if (UNLIKELY(target->control) && !by_ucp) {
+        job->paths = ORIEL_PATH_DIRECT;
+        TRY(each_piece(job, vet_attached));
+        return each_piece(job, apply_attached);
+    }
+    if (by_ucp)
+        TRY(each_piece(job, vet_atomics));
+    TRY(each_piece(job, route));
+    /* The epochs take all that was issued to a direct target to be complete. */
+    return UNLIKELY(target->control) ? target_wait(target, SCOPE_RDMA, tickets) : ORIEL_OK;
+}
+
+static oriel_status_t notify(struct target *target, size_t counter)
+{
+    struct piece piece = {.blocks = 1, .side[SIDE_TARGET].at = counter};
+    if (target->control) {
+        counter_add(target->hub, target->control, counter);
+        return ORIEL_OK;
+    }
+    TRY(batch_await_credit(target));
+    route_follow_rdma(target);
+    TRY(batch_append(target, (struct action){VERB_NOTICE, ELEMENT_BYTE, ORIEL_NO_OP, 0}, &piece));
+    batch_ship(target, 0);
+    return ORIEL_OK;
+}
+
+static oriel_status_t issue_with_request(struct job *job)
+{
+    struct target *target = job->target;
+    struct oriel_request *request = pool_get(&records);
+    const uint64_t from = tickets;
+    if (!request)
+        return OUT_OF_MEMORY("a request");
+    const oriel_status_t status = issue(job);
+    request_follow(request, target, from);
+    if (status != ORIEL_OK ||
+        (!request->fault.status && target_reached(target, SCOPE_LOCAL, tickets))) {
+        list_remove(&request->link);
+        pool_put(&records, request);
+        return status;
+    }
+    batch_hurry(target);
+    *job->call->request = request;
+    return ORIEL_OK;
+}
+
+static oriel_status_t operate_owned(struct job *job)
+{
+    TRY(UNLIKELY(job->call->request) ? issue_with_request(job) : issue(job));
+    if (UNLIKELY(job->action.flags & ACTION_COUNTED))
+        TRY(notify(job->target, job->call->counter));
+    /* An operation on several paths counts once: as RDMA if any of it went that way. */
+    if (job->paths)
+        hub_count(job->target->hub, (oriel_path_t)(job->paths & -job->paths));
+    return ORIEL_OK;
+}
+
+oriel_status_t operate(struct oriel_win *win, const struct call *call)
+{
+    struct job job;
+    job.call = call;
+    job.action = call->action;
+    job.paths = 0;
+    if (UNLIKELY(call->request)) {
+        *call->request = NULL;
+        REQUIRE(win);
+        TRY(check_passive(win));
+    }
+    TRY(epoch_admit(win, call->rank, &job.target));
+    struct hub *hub = &win->hub;
+    const bool counted = job.action.flags & ACTION_COUNTED;
+    if (UNLIKELY(counted))
+        TRY(counter_check(hub, call->counter));
+    if (UNLIKELY(!(job.plain = read_plain(&job))))
+        TRY(read_any(&job));
+    if (!job.target->control || hub->dynamic ||
+        (hub->ucp_atomics && action_is_atomic(job.action))) {
+        worker_enter();
+        TRY(worker_leave_with(operate_owned(&job)));
+    } else {
+        TRY(each_piece(&job, apply_direct));
+        if (UNLIKELY(counted))
+            TRY(notify(job.target, call->counter));
+        if (job.bytes)
+            hub_count(hub, ORIEL_PATH_DIRECT);
+    }
+    return job.target->control && action_is_atomic(job.action) ? nudge_after(job.target) : ORIEL_OK;
+}

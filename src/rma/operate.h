@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The way from an operation's arguments to its pieces on a path. */
+#ifndef ORIEL_RMA_OPERATE_H
+#define ORIEL_RMA_OPERATE_H
+
+#include "rma/epoch.h"
+
+struct buffer {
+    const void *at; /* not on the target's side */
+    size_t count;
+    oriel_type_t type;
+};
+
+struct call {
+    struct action action; /* its element is filled in from the types */
+    int rank;
+    ptrdiff_t disp;
+    struct buffer side[SIDES];
+    size_t counter;           /* with ACTION_COUNTED */
+    oriel_request_t *request; /* or NULL */
+};
+
+oriel_status_t operate(struct oriel_win *win, const struct call *call);
+
+/* accumulate.c: says which operations the element takes. */
+COLD oriel_status_t action_misfit(struct action action);
+
+static inline oriel_status_t counter_check(const struct hub *hub, size_t counter)
+{
+    if (counter >= hub->counters)
+        return FAIL(ORIEL_ERR_ARG,
+                    "there is no counter %zu: the info key oriel_counters gave this window %zu",
+                    counter, hub->counters);
+    return ORIEL_OK;
+}
+
+/* Where `bytes` at `disp` lie in the target's window, if they do. */
+INLINE bool locate(const struct target *target, ptrdiff_t disp, size_t bytes, size_t *offset)
+{
+    ptrdiff_t at = 0;
+    if (UNLIKELY(__builtin_mul_overflow(disp, (ptrdiff_t)target->extent.unit, &at)))
+        return false;
+    *offset = (size_t)at;
+    if (__builtin_constant_p(bytes) && bytes == sizeof(uint64_t))
+        return *offset < target->word_end;
+    return *offset < target->extent.size && bytes <= target->extent.size - *offset;
+}
+
+/* The size of `count` elements without gaps, or 0 for any other type and on overflow. */
+INLINE size_t plain_bytes(oriel_type_t type, size_t count)
+{
+    size_t bytes = 0;
+    if (UNLIKELY((uintptr_t)type >= ELEMENTS_DENSE ||
+                 __builtin_mul_overflow(count, (size_t)dense_bytes[(uintptr_t)type], &bytes)))
+        return 0;
+    return bytes;
+}
+
+#endif

@@ -1,0 +1,321 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Making a window, in rounds: what each rank asks for, where its memory is, that it is ready and,
+ * for RDMA, its key. Each round carries the outcome of the local work before it, so all ranks fail
+ * together.
+ */
+#include "path/direct.h"
+#include "win/window.h"
+
+struct wish {
+    struct info_summary info;
+    struct extent extent;
+    uint64_t host;
+    uint32_t port;
+    uint8_t flavor, paths;
+    uint8_t has_rdma, forces_rdma;
+};
+
+struct site {
+    struct vote vote;
+    struct place control, data;
+};
+
+struct creation {
+    struct oriel_win *win;
+    struct port *team;
+    struct wish *wishes;
+    struct site *sites;
+    bool shares;     /* memory, with other ranks of this host */
+    bool contiguous; /* rank 0 allocates for all */
+};
+
+static oriel_status_t begin(struct creation *creation, const struct wish *wish, void *base,
+                            const struct info *info)
+{
+    if (wish->extent.size > PTRDIFF_MAX || wish->extent.unit > PTRDIFF_MAX)
+        return FAIL(ORIEL_ERR_ARG, "a size of %zu or a unit of %zu is negative or too large",
+                    wish->extent.size, wish->extent.unit);
+    if (wish->flavor == ORIEL_FLAVOR_CREATE)
+        TRY(memory_vet(base, wish->extent.size));
+    struct oriel_win *win = creation->win = calloc(1, sizeof *win);
+    if (!win)
+        return OUT_OF_MEMORY("a window");
+    win->flavor = wish->flavor;
+    win->hub.dynamic = wish->flavor == ORIEL_FLAVOR_DYNAMIC;
+    win->base = base;
+    win->info = *info;
+    return hub_open(&win->hub, creation->team->roster);
+}
+
+static oriel_status_t check_same(struct creation *creation, enum info_key key, bool *same)
+{
+    struct oriel_win *win = creation->win;
+    const struct extent first = creation->wishes[0].extent;
+    for (int rank = 1; rank < win->hub.ranks; rank++) {
+        const struct extent other = creation->wishes[rank].extent;
+        const size_t a = key == KEY_SAME_SIZE ? first.size : first.unit;
+        const size_t b = key == KEY_SAME_SIZE ? other.size : other.unit;
+        if (a == b)
+            continue;
+        if (win->info.value[key] && win->info.value[KEY_MISMATCH] == MISMATCH_ERROR)
+            return FAIL(ORIEL_ERR_INFO, "%s is true, but rank 0 gives %zu and rank %d gives %zu",
+                        info_key_name(key), a, rank, b);
+        win->info.value[key] = false;
+        *same = false;
+    }
+    return ORIEL_OK;
+}
+
+static oriel_status_t fill_tables(struct creation *creation)
+{
+    struct hub *hub = &creation->win->hub;
+    bool same = true;
+    TRY(check_same(creation, KEY_SAME_SIZE, &same));
+    TRY(check_same(creation, KEY_SAME_DISP_UNIT, &same));
+    hub->common = hub->dynamic ? (struct extent){PTRDIFF_MAX, 1} : creation->wishes[0].extent;
+    if (!same && !(hub->extents = malloc((size_t)hub->ranks * sizeof *hub->extents)))
+        return OUT_OF_MEMORY("a table of ranks");
+    for (int rank = 0; rank < hub->ranks; rank++) {
+        const struct wish *wish = &creation->wishes[rank];
+        if (wish->flavor != creation->wishes[0].flavor)
+            return FAIL(ORIEL_ERR_FLAVOR, "ranks 0 and %d make windows of different flavors", rank);
+        if (!same)
+            hub->extents[rank] = wish->extent;
+        TRY(port_link(&hub->port, rank, wish->port));
+    }
+    return window_note_no_locks(creation->win, creation->wishes, sizeof(struct wish), true);
+}
+
+/* All that is decided here comes out the same on every rank, except `shares`. */
+static oriel_status_t choose_paths(struct creation *creation)
+{
+    struct oriel_win *win = creation->win;
+    struct hub *hub = &win->hub;
+    uint64_t *value = win->info.value;
+    const bool shared = win->flavor == ORIEL_FLAVOR_SHARED;
+    bool has_rdma = false, forces_rdma = false;
+    int here = 0;
+    hub->paths = ORIEL_PATH_DIRECT | ORIEL_PATH_RDMA | ORIEL_PATH_MESSAGE;
+    for (const struct wish *wish = creation->wishes; wish < creation->wishes + hub->ranks; wish++) {
+        hub->paths &= wish->paths;
+        has_rdma |= wish->has_rdma;
+        forces_rdma |= wish->forces_rdma;
+        here += wish->host == own_card->host;
+    }
+    const bool one_host = here == hub->ranks, direct = hub->paths & ORIEL_PATH_DIRECT;
+    if (shared && !one_host)
+        return FAIL(ORIEL_ERR_UNSUPPORTED,
+                    "a shared window needs all its ranks on one host, but only %d of %d are here",
+                    here, hub->ranks);
+    if (shared)
+        value[KEY_MODEL] = ORIEL_MODEL_UNIFIED;
+    if (!(hub->paths & ORIEL_PATH_RDMA))
+        value[KEY_ATOMICS] = ATOMICS_CPU;
+    win->separate = value[KEY_MODEL] == ORIEL_MODEL_SEPARATE;
+    hub->ucp_atomics = value[KEY_ATOMICS] == ATOMICS_UCP;
+    hub->ordering = (uint8_t)value[KEY_ORDERING];
+    hub->counters = value[KEY_COUNTERS];
+    creation->shares = here > 1 && (shared || (direct && win->flavor == ORIEL_FLAVOR_ALLOCATE));
+    creation->contiguous = shared && !value[KEY_NONCONTIG];
+    hub->all_direct = direct && one_host && (creation->shares || here == 1) && !hub->ucp_atomics;
+    if (hub->all_direct || !(hub->ucp_atomics || forces_rdma || (has_rdma && !one_host)))
+        hub->paths &= ~(unsigned)ORIEL_PATH_RDMA;
+    /* Nothing could hold back RDMA, or the loads and stores in a shared window. */
+    win->lazy = !(hub->paths & ORIEL_PATH_RDMA) && !shared;
+    return ORIEL_OK;
+}
+
+static oriel_status_t allocate(struct creation *creation)
+{
+    struct oriel_win *win = creation->win;
+    struct hub *hub = &win->hub;
+    const size_t control_bytes = counters_offset(hub->ranks) + hub->counters * sizeof(uint64_t);
+    size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
+    TRY(segment_alloc(control_bytes, CACHE_LINE, creation->shares, &win->control));
+    memset(win->control.memory, 0, control_bytes);
+    if (win->flavor == ORIEL_FLAVOR_CREATE || hub->dynamic)
+        return ORIEL_OK;
+    for (int rank = 0; creation->contiguous && hub->rank == 0 && rank < hub->ranks; rank++)
+        if (__builtin_add_overflow(bytes, creation->wishes[rank].extent.size, &bytes))
+            return OUT_OF_MEMORY("the sum of the ranks' sizes");
+    TRY(segment_alloc(bytes, win->info.value[KEY_ALIGNMENT], creation->shares && !win->separate,
+                      &win->data));
+    win->base = win->data.memory;
+    return ORIEL_OK;
+}
+
+static oriel_status_t expose(struct creation *creation)
+{
+    struct oriel_win *win = creation->win;
+    struct region *whole = &win->whole;
+    whole->range.size = creation->wishes[win->hub.rank].extent.size;
+    whole->memory = win->base;
+    if (!whole->range.size)
+        return ORIEL_OK;
+    if (win->separate)
+        TRY(region_separate(whole, &win->public_copy, creation->shares));
+    if (win->hub.paths & ORIEL_PATH_RDMA)
+        TRY(memory_register(whole->memory, whole->range.size, &whole->registration));
+    return region_add(&win->hub, whole);
+}
+
+static oriel_status_t make_direct(struct hub *hub, int rank, char *control, char *memory)
+{
+    if (!(hub->paths & ORIEL_PATH_DIRECT))
+        return ORIEL_OK;
+    struct target *target = target_make(hub, rank);
+    if (!target)
+        return OUT_OF_MEMORY("a target");
+    target->control = (struct control *)(void *)control;
+    target->memory = (uintptr_t)memory;
+    return ORIEL_OK;
+}
+
+static oriel_status_t map_neighbours(struct creation *creation)
+{
+    struct oriel_win *win = creation->win;
+    struct hub *hub = &win->hub;
+    struct place next = creation->sites[0].data;
+    if (!(win->mapped = calloc((size_t)hub->ranks, sizeof *win->mapped)))
+        return OUT_OF_MEMORY("a table of ranks");
+    for (int rank = 0; rank < hub->ranks; next.skip += creation->wishes[rank++].extent.size) {
+        const struct site *site = &creation->sites[rank];
+        struct mapped *mapped = &win->mapped[rank];
+        char *control = NULL;
+        if (creation->wishes[rank].host != own_card->host)
+            continue;
+        TRY(place_map(&site->control, &mapped->control, &control));
+        TRY(place_map(creation->contiguous ? &next : &site->data, &mapped->data, &mapped->memory));
+        TRY(make_direct(hub, rank, control, mapped->memory));
+    }
+    if (creation->contiguous)
+        win->base = win->mapped[hub->rank].memory;
+    return ORIEL_OK;
+}
+
+static oriel_status_t prepare(struct creation *creation)
+{
+    TRY(info_agree(creation->team, &creation->win->info, creation->wishes, sizeof(struct wish)));
+    TRY(fill_tables(creation));
+    TRY(choose_paths(creation));
+    TRY(allocate(creation));
+    return creation->contiguous ? ORIEL_OK : expose(creation);
+}
+
+static oriel_status_t connect_up(struct creation *creation)
+{
+    struct oriel_win *win = creation->win;
+    TRY(creation->shares ? map_neighbours(creation) : ORIEL_OK);
+    TRY(creation->contiguous ? expose(creation) : ORIEL_OK);
+    TRY(make_direct(&win->hub, win->hub.rank, win->control.memory, win->whole.memory));
+    /* From here on the window is served: others may be out of the last round before this rank. */
+    win->hub.control = (struct control *)(void *)win->control.memory;
+    return ORIEL_OK;
+}
+
+static oriel_status_t exchange_keys(struct creation *creation)
+{
+    struct hub *hub = &creation->win->hub;
+    const struct region *whole = &creation->win->whole;
+    struct {
+        struct vote vote;
+        uint64_t bytes;
+    } size = {.bytes = whole->registration.key_bytes}, *sizes = NULL;
+    size_t stride = 0;
+    TRY(agree(creation->team, ORIEL_OK, &size.vote, sizeof size, &sizes));
+    for (int rank = 0; rank < hub->ranks; rank++)
+        stride =
+            MAX(stride, round_up(sizeof(struct key_row) + sizes[rank].bytes, sizeof(uint64_t)));
+    free(sizes);
+    struct key_row *row = malloc_vital(stride);
+    if (!row)
+        return OUT_OF_MEMORY("a collective call");
+    *(struct key_row *)memset(row, 0, stride) =
+        (struct key_row){.address = (uintptr_t)whole->memory};
+    if (size.bytes)
+        memcpy(row + 1, whole->registration.key, size.bytes);
+    hub->key_stride = stride;
+    const oriel_status_t status =
+        agree(creation->team, ORIEL_OK, (struct vote *)row, stride, &hub->key_table);
+    free(row);
+    return status;
+}
+
+static oriel_status_t run_rounds(struct creation *creation, oriel_status_t status,
+                                 struct wish *wish)
+{
+    struct oriel_win *win = creation->win;
+    wish->port = win ? win->hub.port.id : 0;
+    TRY(agree(creation->team, status, &wish->info.vote, sizeof *wish, &creation->wishes));
+    REQUIRE(win);
+    status = prepare(creation);
+    struct site site = {.control = win->control.place,
+                        .data = win->separate ? win->public_copy.place : win->data.place};
+    TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
+    TRY(agree_on(creation->team, connect_up(creation)));
+    return win->hub.paths & ORIEL_PATH_RDMA && !win->hub.dynamic ? exchange_keys(creation)
+                                                                 : ORIEL_OK;
+}
+
+static oriel_status_t create(oriel_flavor_t flavor, void *base, struct extent extent,
+                             const oriel_info_t *pairs, oriel_team_t team, void *baseptr,
+                             oriel_win_t *win)
+{
+    REQUIRE(team);
+    struct creation creation = {.team = &team->port};
+    struct info info = info_defaults();
+    struct wish wish = {.info = info_read(&info, pairs, true),
+                        .extent = extent,
+                        .host = own_card->host,
+                        .flavor = (uint8_t)flavor,
+                        .paths = (uint8_t)settings.paths,
+                        .has_rdma = worker.has_rdma,
+                        .forces_rdma = !(settings.paths & ORIEL_PATH_MESSAGE) ||
+                                       settings.rdma_from != SETTING_AUTO};
+    reserve_renew();
+    worker_enter();
+    oriel_status_t status = win && baseptr
+                                ? begin(&creation, &wish, base, &info)
+                                : FAIL(ORIEL_ERR_ARG, "%s is NULL", win ? "baseptr" : "win");
+    status = run_rounds(&creation, status, &wish);
+    free(creation.wishes);
+    free(creation.sites);
+    if (status == ORIEL_OK && creation.win && baseptr) {
+        window_enlist(creation.win);
+        memcpy(baseptr, &creation.win->base, sizeof base);
+    } else if (creation.win) {
+        window_destroy(creation.win);
+    }
+    if (win)
+        *win = status == ORIEL_OK ? creation.win : NULL;
+    return worker_leave_with(status);
+}
+
+oriel_status_t oriel_win_create(void *base, size_t size, size_t disp_unit, const oriel_info_t *info,
+                                oriel_team_t team, oriel_win_t *win)
+{
+    return create(ORIEL_FLAVOR_CREATE, base, (struct extent){size, disp_unit}, info, team, &base,
+                  win);
+}
+
+oriel_status_t oriel_win_allocate(size_t size, size_t disp_unit, const oriel_info_t *info,
+                                  oriel_team_t team, void *baseptr, oriel_win_t *win)
+{
+    return create(ORIEL_FLAVOR_ALLOCATE, NULL, (struct extent){size, disp_unit}, info, team,
+                  baseptr, win);
+}
+
+oriel_status_t oriel_win_allocate_shared(size_t size, size_t disp_unit, const oriel_info_t *info,
+                                         oriel_team_t team, void *baseptr, oriel_win_t *win)
+{
+    return create(ORIEL_FLAVOR_SHARED, NULL, (struct extent){size, disp_unit}, info, team, baseptr,
+                  win);
+}
+
+oriel_status_t oriel_win_create_dynamic(const oriel_info_t *info, oriel_team_t team,
+                                        oriel_win_t *win)
+{
+    void *base = NULL;
+    return create(ORIEL_FLAVOR_DYNAMIC, NULL, (struct extent){0, 1}, info, team, &base, win);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Memory for windows. What ranks share comes from one sparse file for each process. It has no name,
+ * so nothing is ever left behind, and others open it through /proc, which only the same user may.
+ */
+#ifndef ORIEL_WIN_SEGMENT_H
+#define ORIEL_WIN_SEGMENT_H
+
+#include "base/base.h"
+
+/* Tells another process on this host how to map a segment. All zero for none. */
+struct place {
+    struct stretch {
+        int32_t pid, fd;
+        uint64_t offset, length;
+        uint64_t is_arena; /* small segments share it, so it stays mapped */
+    } stretch;
+    uint64_t skip;
+};
+
+struct segment {
+    char *memory; /* NULL for a size of 0 */
+    struct place place;
+    struct block *block; /* NULL if the memory is private */
+};
+
+/* All need ownership of the worker. Freeing a segment that is all zero does nothing. */
+oriel_status_t segment_alloc(size_t bytes, size_t alignment, bool shared, struct segment *segment);
+void segment_free(struct segment *segment);
+
+struct mapping;
+oriel_status_t place_map(const struct place *place, struct mapping **mapping, char **memory);
+void mapping_release(struct mapping *mapping);
+
+void segments_release(void);
+
+#endif
