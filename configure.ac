@@ -45,6 +45,7 @@ AC_SUBST([TEST_WARN_CFLAGS])
 AC_SUBST([WARN_CFLAGS], ["$TEST_WARN_CFLAGS -Wconversion"])
 
 m4_include([src/mpi/mpi.m4])
+m4_include([bench/bench.m4])
 
 AC_CONFIG_FILES([Makefile oriel.pc:src/oriel.pc.in])
 AC_OUTPUT

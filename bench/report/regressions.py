@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Compares two runs, case by case."""
+
+from typing import NamedTuple
+
+from results import COMMANDS, Estimate, Figure, Refusal, Row, Run, describe, show
+
+
+class Verdict(NamedTuple):
+    lines: list[str]
+    passes: bool
+
+
+def falls_behind(one: Estimate, other: Estimate, figure: Figure, tolerance: float) -> bool:
+    """Whether the best end of one interval is worse than the worst of the other, and then some."""
+    if figure.more_is_better:
+        return one.high * (1 + tolerance) < other.low
+    return one.low > other.high * (1 + tolerance)
+
+
+def change(old: Row, new: Row, figure: Figure) -> str:
+    before, after = old.fields[figure.key].median, new.fields[figure.key].median
+    text = f"{new.command}, {describe(new.case, new.case)}: "
+    text += f"{show(before)} to {show(after)} {figure.unit}"
+    if before:
+        text += f" ({after / before - 1:+.0%})"
+    for key in ("path", "transport"):
+        if old.fields.get(key) != new.fields.get(key):
+            text += (
+                f"; the {key} was {show(old.fields.get(key))} and is {show(new.fields.get(key))}"
+            )
+    return text
+
+
+def figures_of(run: Run) -> dict[tuple[str, Figure], Row]:
+    return {
+        (row.identity, figure): row
+        for row in run.rows
+        if row.command in COMMANDS
+        for figure in COMMANDS[row.command].figures
+        if row.fields.get(figure.key)
+    }
+
+
+def compare(old: Run, new: Run, tolerance: float) -> Verdict:
+    if new.outcome == "wrong data":
+        return Verdict([f"{new.name} found wrong data"], False)
+    before, after = figures_of(old), figures_of(new)
+    common = [key for key in before if key in after]
+    if not common:
+        raise Refusal(
+            f"{old.name} and {new.name} have no case in common; "
+            "run the same command on the same number of ranks"
+        )
+    worse, better = [], []
+    for key in common:
+        figure = key[1]
+        was, now = before[key].fields[figure.key], after[key].fields[figure.key]
+        if falls_behind(now, was, figure, tolerance):
+            worse.append(f"worse: {change(before[key], after[key], figure)}")
+        elif falls_behind(was, now, figure, tolerance):
+            better.append(f"better: {change(before[key], after[key], figure)}")
+    same = len(common) - len(worse) - len(better)
+    lines = [*better, *worse, f"{len(worse)} worse, {len(better)} better, {same} within the noise"]
+    missing = len(before) - len(common)
+    cut_short = missing > 0 and new.outcome != "complete"
+    if missing:
+        lines.append(f"{missing} figures of {old.name} are not in {new.name} ({new.outcome})")
+    return Verdict(lines, not worse and not cut_short)
