@@ -18,7 +18,8 @@ isolate() {
     fi
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    env "$variable=$scratch" setpriv --pdeathsig KILL "${unshare[@]}" \
+    # Launchers name their files by host and pid, which are the same in every run here.
+    env "$variable=$scratch" TMPDIR="$scratch" setpriv --pdeathsig KILL "${unshare[@]}" \
         env --default-signal=INT,QUIT "$0" "$@" <&0 &
     child=$!
     # unshare ignores gentler signals.
