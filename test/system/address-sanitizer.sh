@@ -1,0 +1,15 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# The tests pass under ASan and UBSan. The same run measures line coverage, into coverage/.
+. "$(dirname "$0")/common.sh"
+needs gcovr
+
+rebuild address CC="gcc -fsanitize=address,undefined -fno-sanitize-recover=all" CFLAGS="-O1 -g --coverage"
+for suite in unit/units system/launch job/jobs; do
+    sanitized "test/$suite"
+done
+
+mkdir -p "$build_dir/coverage"
+gcovr --root "$source_dir" --filter "$source_dir/src/" --gcov-ignore-parse-errors \
+    --txt "$build_dir/coverage/lines.txt" --html-details "$build_dir/coverage/index.html" .
+grep -E '^TOTAL +[1-9][0-9]* +[1-9]' "$build_dir/coverage/lines.txt"
