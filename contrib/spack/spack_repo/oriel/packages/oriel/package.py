@@ -15,7 +15,9 @@ class Oriel(AutotoolsPackage):
     version("0.1.0")
 
     variant("mpich", default=False, description="Build the adapter for MPICH")
+    # Spack builds Open MPI without its internal headers, so this needs an external one.
     variant("openmpi", default=False, description="Build the adapter for Open MPI 4.1")
+    variant("verbs", default=True, description="Use a UCX that can drive RDMA devices")
     variant("man", default=False, description="Build the library's man pages")
     variant("report", default=False, description="Install what oriel-report needs")
 
@@ -28,7 +30,8 @@ class Oriel(AutotoolsPackage):
     depends_on("hwloc@2:")
     depends_on("jansson")
     depends_on("pmix@4.2:")
-    depends_on("ucx@1.13:")
+    depends_on("ucx@1.13: +cma")
+    depends_on("ucx +verbs +rc +ud", when="+verbs")
     depends_on("mpich@4:", when="+mpich")
     depends_on("openmpi@4.1", when="+openmpi")
     depends_on("py-matplotlib", type="run", when="+report")
