@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * MPI's one-sided operations on an Oriel window, inlined into each adapter's entry points.
+ *
+ * An entry point describes itself to RMA_CALL as a `struct call`. The compiler keeps that
+ * in registers and drops what its kind does not use. Everything unusual (a new datatype, a
+ * null process, a bad argument) goes through rma_issue_slowly().
+ */
+#ifndef MPI_COMMON_OPERATIONS_H
+#define MPI_COMMON_OPERATIONS_H
+
+#include "datatypes.h"
+
+enum call_kind { PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP };
+
+struct data {
+    const void *buffer;
+    MPI_Count count;
+    MPI_Datatype datatype;
+};
+
+struct call {
+    enum call_kind kind;
+    struct data origin, result, target;
+    const void *compare;
+    int rank;
+    MPI_Aint disp;
+    MPI_Op op;
+    oriel_request_t *request; /* NULL but in the request forms; what it points to starts as NULL. */
+};
+
+/* What a call's handles stand for. */
+struct translation {
+    oriel_type_t origin, result, target;
+    oriel_op_t op;
+};
+
+ALWAYS_INLINE bool call_has_op(const struct call *c)
+{
+    return c->kind == ACCUMULATE || c->kind == GET_ACCUMULATE || c->kind == FETCH_AND_OP;
+}
+
+/* With MPI_NO_OP the origin's arguments may be anything. */
+ALWAYS_INLINE bool call_has_origin(const struct call *c)
+{
+    return c->kind != GET_ACCUMULATE || c->op != MPI_NO_OP;
+}
+
+ALWAYS_INLINE bool translate_data(struct data data, const struct call *c, oriel_type_t target,
+                                  oriel_type_t *type)
+{
+    bool same = data.datatype == c->target.datatype;
+    *type = __builtin_expect(same, 1) ? target : known_type(data.datatype);
+    return data.count >= 0 && *type;
+}
+
+/* Succeeds if the call is ready for Oriel as it is. */
+ALWAYS_INLINE bool rma_translate(const struct call *c, struct translation *t)
+{
+    t->origin = t->result = t->target = known_type(c->target.datatype);
+    t->op = ORIEL_NO_OP;
+    if (!t->target || c->target.count < 0 || c->rank == MPI_PROC_NULL)
+        return false;
+    if (call_has_op(c)) {
+        const oriel_op_t *op = known_op(c->op);
+        if (!op)
+            return false;
+        t->op = *op;
+    }
+    return (!call_has_origin(c) || translate_data(c->origin, c, t->target, &t->origin)) &&
+           (c->kind != GET_ACCUMULATE || translate_data(c->result, c, t->target, &t->result));
+}
+
+/* Calls oriel_NAME(), or oriel_rNAME() if the call has a request. */
+#define IN_EITHER_FORM(name, ...)                                                                  \
+    (c->request ? oriel_r##name(__VA_ARGS__, c->request) : oriel_##name(__VA_ARGS__))
+
+ALWAYS_INLINE oriel_status_t rma_issue(const struct call *c, const struct translation *t,
+                                       oriel_win_t win)
+{
+    void *origin = (void *)c->origin.buffer, *result = (void *)c->result.buffer;
+    size_t origins = call_has_origin(c) ? (size_t)c->origin.count : 0;
+    size_t targets = (size_t)c->target.count;
+    switch (c->kind) {
+    case PUT:
+        return IN_EITHER_FORM(put, origin, origins, t->origin, c->rank, c->disp, targets, t->target,
+                              win);
+    case GET:
+        return IN_EITHER_FORM(get, origin, origins, t->origin, c->rank, c->disp, targets, t->target,
+                              win);
+    case ACCUMULATE:
+        return IN_EITHER_FORM(accumulate, origin, origins, t->origin, c->rank, c->disp, targets,
+                              t->target, t->op, win);
+    case GET_ACCUMULATE:
+        return IN_EITHER_FORM(get_accumulate, origin, origins, t->origin, result,
+                              (size_t)c->result.count, t->result, c->rank, c->disp, targets,
+                              t->target, t->op, win);
+    case FETCH_AND_OP:
+        return oriel_fetch_and_op(origin, result, t->target, c->rank, c->disp, t->op, win);
+    default:
+        return oriel_compare_and_swap(origin, c->compare, result, t->target, c->rank, c->disp, win);
+    }
+}
+
+/* Issues a call that rma_translate() did not take, or says what is wrong with it. */
+int rma_issue_slowly(const struct call *c, oriel_win_t win);
+
+/* Takes the members of a call. They are spelled twice, so that only the slow way stores them. */
+#define RMA_CALL(win, ...)                                                                         \
+    __extension__({                                                                                \
+        struct translation t;                                                                      \
+        const struct call c = {__VA_ARGS__};                                                       \
+        UNLIKELY(!rma_translate(&c, &t)) ? rma_issue_slowly(&(struct call){__VA_ARGS__}, win)      \
+                                         : from_oriel(rma_issue(&c, &t, win));                     \
+    })
+
+/*
+ * Each kind of call as both hosts spell it, given the type of their counts: its parameters up to
+ * the window, and the members of its `struct call`.
+ */
+#define ORIGIN_PARAMETERS(count_t) count_t origin_count, MPI_Datatype origin_type
+#define TARGET_PARAMETERS(count_t)                                                                 \
+    int rank, MPI_Aint disp, count_t target_count, MPI_Datatype target_type
+#define TRANSFER_MEMBERS                                                                           \
+    .origin = {origin, origin_count, origin_type}, .rank = rank, .disp = disp,                     \
+    .target = {NULL, target_count, target_type}
+#define ELEMENT_MEMBERS                                                                            \
+    .origin = {origin, 1, type}, .result = {result, 1, type}, .rank = rank, .disp = disp,          \
+    .target = {NULL, 1, type}
+
+#define PUT_PARAMETERS(count_t)                                                                    \
+    const void *origin, ORIGIN_PARAMETERS(count_t), TARGET_PARAMETERS(count_t)
+#define PUT_MEMBERS .kind = PUT, TRANSFER_MEMBERS
+
+#define GET_PARAMETERS(count_t) void *origin, ORIGIN_PARAMETERS(count_t), TARGET_PARAMETERS(count_t)
+#define GET_MEMBERS .kind = GET, TRANSFER_MEMBERS
+
+#define ACCUMULATE_PARAMETERS(count_t) PUT_PARAMETERS(count_t), MPI_Op op
+#define ACCUMULATE_MEMBERS .kind = ACCUMULATE, TRANSFER_MEMBERS, .op = op
+
+#define GET_ACCUMULATE_PARAMETERS(count_t)                                                         \
+    const void *origin, ORIGIN_PARAMETERS(count_t), void *result, count_t result_count,            \
+        MPI_Datatype result_type, TARGET_PARAMETERS(count_t), MPI_Op op
+#define GET_ACCUMULATE_MEMBERS                                                                     \
+    .kind = GET_ACCUMULATE, TRANSFER_MEMBERS, .result = {result, result_count, result_type},       \
+    .op = op
+
+#define FETCH_AND_OP_PARAMETERS(count_t)                                                           \
+    const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint disp, MPI_Op op
+#define FETCH_AND_OP_MEMBERS .kind = FETCH_AND_OP, ELEMENT_MEMBERS, .op = op
+
+#define COMPARE_AND_SWAP_PARAMETERS(count_t)                                                       \
+    const void *origin, const void *compare, void *result, MPI_Datatype type, int rank,            \
+        MPI_Aint disp
+#define COMPARE_AND_SWAP_MEMBERS .kind = COMPARE_AND_SWAP, ELEMENT_MEMBERS, .compare = compare
+
+#endif
