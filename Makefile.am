@@ -33,6 +33,7 @@ include src/launch/launch.am
 include src/mpi/mpi.am
 include bench/bench.am
 include test/test.am
+include test/mpi/mpi.am
 include test/system/system.am
 
 EXTRA_DIST += test/.clang-tidy .ci .clang-format .clang-tidy .mypy.ini .ruff.toml \

@@ -1,0 +1,444 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * RMA workloads in plain MPI, so that one program measures any MPI library, with or without Oriel.
+ *
+ *   yardstick --list                          prints "CELL RANKS standard|scaling" for each cell
+ *   yardstick allocate|create|dynamic CELL... prints "CELL MICROSECONDS" for each cell
+ *
+ * The figure is the median, over rounds, of the time of one step. Rank 1 is the target. Every cell
+ * checks the data that it moved, and prints "CELL wrong" if the check fails.
+ */
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { TARGET = 1, WORDS = 1 << 17, BURST = 256, ROWS = 128, COLS = 64, ROUNDS = 9 };
+enum { PAIR = 2, CROWD = 8, IDLE_WINDOWS = 1000, PAGE = 4096 };
+/* A crowd's round spans many time slices, so that its ranks really contend. */
+static const double ROUND_S = 0.02, CROWD_ROUND_S = 0.2, BUSY_S = 0.2;
+
+static int rank, ranks;
+static enum { ALLOCATE, CREATE, DYNAMIC, FLAVORS } flavor;
+static const char *const flavor_names[FLAVORS] = {"allocate", "create", "dynamic"};
+static MPI_Win win;
+static MPI_Aint origin_of_window; /* displacement of word 0 at the target */
+static double *window, *source, *result;
+static MPI_Group other;
+static MPI_Datatype column, patch;
+static int mismatches;
+static int64_t ticket;
+
+static double now(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
+}
+
+static MPI_Aint at(int word)
+{
+    return origin_of_window + 8 * (MPI_Aint)word;
+}
+static void flush(void)
+{
+    MPI_Win_flush(TARGET, win);
+}
+
+static void put(int word, int n)
+{
+    MPI_Put(source + word, n, MPI_DOUBLE, TARGET, at(word), n, MPI_DOUBLE, win);
+}
+
+static void get(int word, int n)
+{
+    MPI_Get(result + word, n, MPI_DOUBLE, TARGET, at(word), n, MPI_DOUBLE, win);
+}
+
+static void acc(int word, int n)
+{
+    MPI_Accumulate(source + word, n, MPI_DOUBLE, TARGET, at(word), n, MPI_DOUBLE, MPI_SUM, win);
+}
+
+static void put_8(void)
+{
+    put(0, 1), flush();
+}
+static void get_8(void)
+{
+    get(0, 1), flush();
+}
+static void acc_8(void)
+{
+    acc(0, 1), flush();
+}
+static void put_1m(void)
+{
+    put(0, WORDS), flush();
+}
+static void get_1m(void)
+{
+    get(0, WORDS), flush();
+}
+static void acc_1m(void)
+{
+    acc(0, WORDS), flush();
+}
+
+static void burst(void (*op)(int, int))
+{
+    for (int i = 0; i < BURST; i++)
+        op(16 * i, 1);
+    flush();
+}
+
+static void put_burst(void)
+{
+    burst(put);
+}
+static void get_burst(void)
+{
+    burst(get);
+}
+static void acc_burst(void)
+{
+    burst(acc);
+}
+
+static void fetch_add(void)
+{
+    int64_t one = 1, old = -1;
+    MPI_Fetch_and_op(&one, &old, MPI_INT64_T, TARGET, at(0), MPI_SUM, win);
+    flush();
+    mismatches += old != ticket++;
+}
+
+static void cas(void)
+{
+    int64_t next = ticket + 1, old = -1;
+    MPI_Compare_and_swap(&next, &ticket, &old, MPI_INT64_T, TARGET, at(0), win);
+    flush();
+    mismatches += old != ticket++;
+}
+
+static void put_column(void)
+{
+    MPI_Put(source, 1, column, TARGET, at(0), 1, column, win);
+    flush();
+}
+
+static void get_patch(void)
+{
+    MPI_Get(result, 1, patch, TARGET, at(0), 1, patch, win);
+    flush();
+}
+
+static void acc_patch(void)
+{
+    MPI_Accumulate(source, 1, patch, TARGET, at(0), 1, patch, MPI_SUM, win);
+    flush();
+}
+
+static void locked(int type, void (*op)(int, int))
+{
+    MPI_Win_lock(type, TARGET, 0, win);
+    op(0, 1);
+    MPI_Win_unlock(TARGET, win);
+}
+
+static void lock_put(void)
+{
+    locked(MPI_LOCK_EXCLUSIVE, put);
+}
+static void lock_get(void)
+{
+    locked(MPI_LOCK_SHARED, get);
+}
+
+static void fence_put(void)
+{
+    if (rank == 0)
+        put(0, 1);
+    MPI_Win_fence(0, win);
+}
+
+static void pscw_put(void)
+{
+    if (rank == TARGET) {
+        MPI_Win_post(other, 0, win);
+        MPI_Win_wait(win);
+    } else {
+        MPI_Win_start(other, 0, win);
+        put(0, 1);
+        MPI_Win_complete(win);
+    }
+}
+
+static void shared_counter(void)
+{
+    int64_t one = 1, old = -1;
+    MPI_Fetch_and_op(&one, &old, MPI_INT64_T, TARGET, at(0), MPI_SUM, win);
+    flush();
+    mismatches += old < ticket;
+    ticket = old + 1;
+}
+
+/* Only the lock makes this increment atomic. */
+static void locked_counter(void)
+{
+    int64_t count = -1;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win);
+    MPI_Get(&count, 1, MPI_INT64_T, TARGET, at(0), 1, MPI_INT64_T, win);
+    flush();
+    count++;
+    MPI_Put(&count, 1, MPI_INT64_T, TARGET, at(0), 1, MPI_INT64_T, win);
+    MPI_Win_unlock(TARGET, win);
+}
+
+static double *make_window(MPI_Aint bytes, MPI_Win *made)
+{
+    double *memory = flavor == ALLOCATE ? NULL : aligned_alloc(PAGE, (size_t)bytes);
+    if (flavor == ALLOCATE) {
+        MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, made);
+    } else if (flavor == CREATE) {
+        MPI_Win_create(memory, bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, made);
+    } else {
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, made);
+        MPI_Win_attach(*made, memory, bytes);
+    }
+    if (!memory)
+        abort();
+    return memory;
+}
+
+static void free_window(double *memory, MPI_Win *made)
+{
+    if (flavor == DYNAMIC)
+        MPI_Win_detach(*made, memory);
+    MPI_Win_free(made);
+    if (flavor != ALLOCATE)
+        free(memory);
+}
+
+static void window_cycle(void)
+{
+    MPI_Win brief;
+    free_window(make_window(PAGE, &brief), &brief);
+}
+
+enum epoch { LOCK_ALL, OWN_LOCK, FENCE, COLLECTIVE, BUSY_TARGET };
+enum effect { WRITES, READS, ADDS, COUNTS };
+
+/* A step touches `blocks` runs of `length` words, `stride` words apart. */
+struct cell {
+    const char *name;
+    void (*step)(void);
+    enum epoch epoch;
+    enum effect effect;
+    int blocks, length, stride;
+};
+
+static const struct cell standard[] = {
+    {"put_8", put_8, LOCK_ALL, WRITES, 1, 1, 1},
+    {"get_8", get_8, LOCK_ALL, READS, 1, 1, 1},
+    {"acc_8", acc_8, LOCK_ALL, ADDS, 1, 1, 1},
+    {"fetch_add", fetch_add, LOCK_ALL, COUNTS, 1, 1, 1},
+    {"cas", cas, LOCK_ALL, COUNTS, 1, 1, 1},
+    {"put_burst", put_burst, LOCK_ALL, WRITES, BURST, 1, 16},
+    {"get_burst", get_burst, LOCK_ALL, READS, BURST, 1, 16},
+    {"acc_burst", acc_burst, LOCK_ALL, ADDS, BURST, 1, 16},
+    {"put_1m", put_1m, LOCK_ALL, WRITES, 1, WORDS, WORDS},
+    {"get_1m", get_1m, LOCK_ALL, READS, 1, WORDS, WORDS},
+    {"acc_1m", acc_1m, LOCK_ALL, ADDS, 1, WORDS, WORDS},
+    {"put_column", put_column, LOCK_ALL, WRITES, 1024, 1, 24},
+    {"get_patch", get_patch, LOCK_ALL, READS, ROWS, COLS, 1000},
+    {"acc_patch", acc_patch, LOCK_ALL, ADDS, ROWS, COLS, 1000},
+    {"lock_put", lock_put, OWN_LOCK, WRITES, 1, 1, 1},
+    {"lock_get", lock_get, OWN_LOCK, READS, 1, 1, 1},
+    {"fence_put", fence_put, FENCE, WRITES, 1, 1, 1},
+    {"pscw_put", pscw_put, COLLECTIVE, WRITES, 1, 1, 1},
+    {"busy_get", get_8, BUSY_TARGET, READS, 1, 1, 1},
+    {"busy_acc", acc_8, BUSY_TARGET, ADDS, 1, 1, 1},
+};
+
+static const struct scaling {
+    struct cell cell;
+    int ranks, idle_windows;
+} scaling[] = {
+    {{"crowd_fence", fence_put, FENCE, WRITES, 1, 1, 1}, CROWD, 0},
+    {{"crowd_lock", locked_counter, OWN_LOCK, COUNTS, 1, 1, 1}, CROWD, 0},
+    {{"crowd_count", shared_counter, LOCK_ALL, COUNTS, 1, 1, 1}, CROWD, 0},
+    {{"make_free", window_cycle, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
+    {{"put_8_idle", put_8, LOCK_ALL, WRITES, 1, 1, 1}, PAIR, IDLE_WINDOWS},
+};
+
+static void open_window(const struct cell *c)
+{
+    window = make_window(8 * (MPI_Aint)WORDS, &win);
+    if (flavor == DYNAMIC) {
+        MPI_Get_address(window, &origin_of_window);
+        MPI_Bcast(&origin_of_window, 1, MPI_AINT, TARGET, MPI_COMM_WORLD);
+    }
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
+    for (int i = 0; i < WORDS; i++) {
+        source[i] = i + 1, result[i] = 0;
+        window[i] = c->effect == READS ? i + 1 : 0;
+    }
+    MPI_Win_unlock(rank, win);
+    mismatches = 0, ticket = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* Seconds that n steps take at the origin, or at the slowest of a crowd; the same on all ranks. */
+static double run(const struct cell *c, long n)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start = now();
+    if (c->epoch == BUSY_TARGET) {
+        /* The target computes without calling MPI; the origin starts a little later. */
+        while (now() - start < (rank == TARGET ? BUSY_S : BUSY_S / 10))
+            ;
+        start = now();
+    }
+    if (rank != TARGET || ranks == CROWD || c->epoch == FENCE || c->epoch == COLLECTIVE)
+        for (long i = 0; i < n; i++)
+            c->step();
+    double seconds = now() - start;
+    if (ranks == CROWD)
+        MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    else
+        MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    return seconds;
+}
+
+static bool data_is_right(const struct cell *c, long steps)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
+    if (c->effect == COUNTS) {
+        int64_t count;
+        memcpy(&count, window, sizeof count);
+        mismatches += rank == TARGET && count != steps * (ranks == CROWD ? CROWD : 1);
+    } else if ((rank == TARGET) != (c->effect == READS)) {
+        const double *seen = c->effect == READS ? result : window;
+        for (int i = 0; i < WORDS; i++) {
+            int touched = i / c->stride < c->blocks && i % c->stride < c->length;
+            mismatches += seen[i] != touched * (i + 1.0) * (c->effect == ADDS ? (double)steps : 1);
+        }
+    }
+    MPI_Win_unlock(rank, win);
+    MPI_Allreduce(MPI_IN_PLACE, &mismatches, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    return mismatches == 0;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool measure(const struct cell *c)
+{
+    const bool lock_all = c->epoch == LOCK_ALL || c->epoch == BUSY_TARGET;
+    open_window(c);
+    if (lock_all)
+        MPI_Win_lock_all(0, win);
+    if (c->epoch == FENCE)
+        MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
+
+    long n = 1, steps = 1;
+    run(c, 1);
+    if (c->epoch != BUSY_TARGET)
+        while (steps += n, run(c, n) < (ranks == CROWD ? CROWD_ROUND_S : ROUND_S) / 2)
+            n *= 2;
+    const int rounds = c->epoch == BUSY_TARGET ? 3 : ROUNDS;
+    double us[ROUNDS];
+    for (int r = 0; r < rounds; r++, steps += n)
+        us[r] = 1e6 * run(c, n) / (double)n;
+    qsort(us, (size_t)rounds, sizeof *us, ascending);
+
+    if (lock_all)
+        MPI_Win_unlock_all(win);
+    if (c->epoch == FENCE)
+        MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    const bool right = data_is_right(c, steps);
+    if (rank == 0) {
+        right ? printf("%s %.4f\n", c->name, us[rounds / 2]) : printf("%s wrong\n", c->name);
+        (void)fflush(stdout);
+    }
+    free_window(window, &win);
+    return right;
+}
+
+static bool measure_beside_idle(const struct scaling *s)
+{
+    static MPI_Win idle[IDLE_WINDOWS];
+    static double *memory[IDLE_WINDOWS];
+    for (int i = 0; i < s->idle_windows; i++)
+        memory[i] = make_window(PAGE, &idle[i]);
+    const bool right = measure(&s->cell);
+    for (int i = 0; i < s->idle_windows; i++)
+        free_window(memory[i], &idle[i]);
+    return right;
+}
+
+#define END(array) ((array) + sizeof(array) / sizeof *(array))
+
+static bool measure_named(const char *name)
+{
+    for (const struct cell *c = standard; c < END(standard); c++)
+        if (!strcmp(name, c->name) && ranks == PAIR)
+            return measure(c);
+    for (const struct scaling *s = scaling; s < END(scaling); s++)
+        if (!strcmp(name, s->cell.name) && ranks == s->ranks)
+            return measure_beside_idle(s);
+    if (rank == 0)
+        (void)fprintf(stderr, "yardstick: no cell \"%s\" for %d ranks; see --list\n", name, ranks);
+    return false;
+}
+
+static int list_cells(void)
+{
+    for (const struct cell *c = standard; c < END(standard); c++)
+        printf("%s %d standard\n", c->name, PAIR);
+    for (const struct scaling *s = scaling; s < END(scaling); s++)
+        printf("%s %d scaling\n", s->cell.name, s->ranks);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && !strcmp(argv[1], "--list"))
+        return list_cells();
+    while (argc > 2 && flavor < FLAVORS && strcmp(argv[1], flavor_names[flavor]) != 0)
+        flavor++;
+    if (argc <= 2 || flavor == FLAVORS) {
+        (void)fprintf(stderr, "usage: yardstick --list | allocate|create|dynamic CELL...\n");
+        return 2;
+    }
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    source = aligned_alloc(PAGE, sizeof(double[WORDS]));
+    result = aligned_alloc(PAGE, sizeof(double[WORDS]));
+    if (!source || !result)
+        abort();
+
+    MPI_Group world;
+    const int peer = (rank + 1) % ranks;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_incl(world, 1, &peer, &other);
+    MPI_Type_vector(1024, 1, 24, MPI_DOUBLE, &column), MPI_Type_commit(&column);
+    MPI_Type_vector(ROWS, COLS, 1000, MPI_DOUBLE, &patch), MPI_Type_commit(&patch);
+
+    int failures = 0;
+    for (int i = 2; i < argc; i++)
+        failures += !measure_named(argv[i]);
+
+    MPI_Type_free(&column), MPI_Type_free(&patch);
+    MPI_Group_free(&other), MPI_Group_free(&world);
+    MPI_Finalize();
+    return failures != 0;
+}
