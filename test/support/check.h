@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#undef FAIL /* Unit tests also see the macro of that name in src/base. */
 #define FAIL(...) check_fail(__FILE__, __LINE__, __VA_ARGS__)
 #define CHECK(condition) ((condition) ? (void)0 : FAIL("%s is false", #condition))
 #define CHECK_EQ(actual, expected)                                                                 \

@@ -27,7 +27,7 @@ typedef struct rank_case {
     static void group##_##title(void);                                                             \
     __attribute__((constructor)) static void add_##group##_##title(void)                           \
     {                                                                                              \
-        static rank_case_t entry = {#group "/" #title, group##_##title, __VA_ARGS__};              \
+        static rank_case_t entry = {#group "/" #title, .run = group##_##title, __VA_ARGS__};       \
         rank_case_add(&entry);                                                                     \
     }                                                                                              \
     static void group##_##title(void)

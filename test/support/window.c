@@ -84,6 +84,11 @@ const char *window_info(oriel_win_t win, const char *key)
     FAIL("the window reports no key %s", key);
 }
 
+bool window_has_ucp_atomics(const window_t *w)
+{
+    return strcmp(window_info(w->win, "oriel_atomics"), "ucp") == 0;
+}
+
 ptrdiff_t byte_at(const window_t *w, int target, size_t offset)
 {
     return w->starts[target] + (ptrdiff_t)offset;

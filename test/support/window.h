@@ -33,6 +33,7 @@ oriel_win_attr_t window_attr(oriel_win_t win);
 
 /* The value in force of an info key. */
 const char *window_info(oriel_win_t win, const char *key);
+bool window_has_ucp_atomics(const window_t *w);
 
 /* The displacement of a byte, or of a 64-bit word, in the memory of `target`. */
 ptrdiff_t byte_at(const window_t *w, int target, size_t offset);

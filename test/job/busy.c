@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Ranks that compute, and make no call: only the progress thread can work for them. */
+#include "support/board.h"
+#include "support/window.h"
+
+#include <stdlib.h>
+
+enum { BULK = 40000 };
+
+CASE(busy, a_computing_target_serves_a_whole_epoch, .each_flavor = true, .min_ranks = 2)
+{
+    window_t w = window_open(BULK * sizeof(int64_t), NULL);
+    int64_t *sent = new_pattern(w.size, 1);
+    int64_t *fetched = allocate(w.size);
+    board_reset();
+    for (int target = 1; rank == 0 && target < ranks; target++) {
+        const ptrdiff_t at = word_at(&w, target, 0);
+        OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, target, 0, w.win));
+        CHECK_EQ(fetch_word(&w, 1, target, 0, ORIEL_SUM), 0);
+        OK(oriel_put(sent, BULK, ORIEL_INT64, target, at, BULK, ORIEL_INT64, w.win));
+        OK(oriel_win_flush(target, w.win));
+        OK(oriel_get(fetched, BULK, ORIEL_INT64, target, at, BULK, ORIEL_INT64, w.win));
+        OK(oriel_win_unlock(target, w.win));
+        CHECK_BYTES(fetched, sent, w.size);
+    }
+    board_announce(1);
+    board_await(0, 1);
+    window_close(&w);
+    free(sent);
+    free(fetched);
+}
+
+CASE(busy, a_peer_mark_gets_one_unflushed_put_of_a_computing_peer, .each_flavor = true,
+     .min_ranks = 2)
+{
+    window_t w = window_open(8, NULL);
+    board_reset();
+    for (int round = 1; round <= 2; round++) {
+        const int64_t sent = round;
+        oriel_request_t request;
+        if (rank == 0) {
+            OK(oriel_win_lock(ORIEL_LOCK_SHARED, 1, round == 1 ? 0 : ORIEL_MODE_NOCHECK, w.win));
+            put_word(&w, &sent, 1, 0);
+            board_announce(round);
+            board_await(1, round);
+            OK(oriel_win_unlock(1, w.win));
+        } else if (rank == 1) {
+            board_await(0, round);
+            OK(oriel_win_mark(ORIEL_MARK_PEER, 0, w.win, &request));
+            OK(oriel_request_wait(&request));
+            OK(oriel_win_in(w.win));
+            CHECK_EQ(w.words[0], sent);
+            board_announce(round);
+        }
+    }
+    window_close(&w);
+}
+
+enum ending { NOTICE, SIGNAL, COMPLETE, ENDINGS };
+
+static void send_then_compute(const window_t *w, const int64_t *data, size_t words, int step)
+{
+    const enum ending ending = step % ENDINGS;
+    const ptrdiff_t at = word_at(w, 1, 1);
+    uint64_t local = 0;
+    const oriel_signal_t signal = {sizeof signal, ORIEL_SIGNAL_LOCAL | ORIEL_SIGNAL_REMOTE, step,
+                                   &local, word_at(w, 1, 0)};
+    OK(ending == COMPLETE ? oriel_win_start(&right, 1, 0, w->win)
+                          : oriel_win_lock(ORIEL_LOCK_SHARED, 1, 0, w->win));
+    OK(ending == NOTICE
+           ? oriel_put_notify(data, words, ORIEL_INT64, 1, at, words, ORIEL_INT64, 0, w->win)
+           : oriel_put(data, words, ORIEL_INT64, 1, at, words, ORIEL_INT64, w->win));
+    OK(ending == SIGNAL ? oriel_win_signal(ORIEL_MARK_SELF, 1, &signal, w->win) : ORIEL_OK);
+    OK(ending == COMPLETE ? oriel_win_complete(w->win) : ORIEL_OK);
+    while (ending == SIGNAL && !__atomic_load_n(&local, __ATOMIC_ACQUIRE))
+        pause_ms(1);
+    board_await(1, step);
+    OK(ending == COMPLETE ? ORIEL_OK : oriel_win_unlock(1, w->win));
+}
+
+static void receive(const window_t *w, size_t words, int step)
+{
+    if (step % ENDINGS == NOTICE) {
+        OK(oriel_counter_wait(0, step / ENDINGS, w->win));
+        OK(oriel_win_in(w->win));
+    } else if (step % ENDINGS == SIGNAL) {
+        await_word(w, 0, step);
+    } else {
+        OK(oriel_win_post(&left, 1, 0, w->win));
+        OK(oriel_win_wait(w->win));
+    }
+    CHECK_EQ(w->words[words], step);
+    board_announce(step);
+}
+
+CASE(busy, notices_signals_and_completes_leave_a_computing_origin, .each_flavor = true,
+     .min_ranks = 2)
+{
+    window_t w = window_open((1 + BULK) * sizeof(int64_t), INFO({"oriel_counters", "1"}));
+    int64_t *data = allocate(w.size);
+    board_reset();
+    for (int step = 1; step <= 2 * ENDINGS; step++) {
+        const size_t words = step <= ENDINGS ? 1 : BULK;
+        check_note("step %d", step);
+        data[words - 1] = step;
+        if (rank == 0)
+            send_then_compute(&w, data, words, step);
+        else if (rank == 1)
+            receive(&w, words, step);
+        barrier();
+    }
+    window_close(&w);
+    free(data);
+}
+
+CASE(busy, detach_takes_its_key_back_from_a_computing_origin, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_DYNAMIC;
+    window_t w = window_open_locked(8, NULL);
+    write_word(&w, 1, right, 0);
+    write_word(&w, 2, right, 0);
+    board_reset();
+    if (rank == 1) {
+        OK(oriel_win_detach(w.win, w.bytes));
+        CHECK_EQ(w.words[0], 2);
+        board_announce(1);
+    }
+    board_await(1, 1);
+    window_close_locked(&w);
+}

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Dynamic windows. */
+#include "support/board.h"
+#include "support/window.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* A locked window with nothing attached, whose displacements count from each rank's `memory`. */
+static window_t open_empty(void *memory)
+{
+    window_t w = {.bytes = memory, .starts = allocate(ranks * sizeof *w.starts)};
+    OK(oriel_win_create_dynamic(NULL, world, &w.win));
+    OK(oriel_team_allgather(&memory, w.starts, sizeof memory, world));
+    OK(oriel_win_lock_all(0, w.win));
+    return w;
+}
+
+/* The error may come from the call or from its flush. */
+static oriel_status_t completed(oriel_status_t status, const window_t *w)
+{
+    return status == ORIEL_OK ? oriel_win_flush(right, w->win) : status;
+}
+
+static void check_out_of_reach(const window_t *w, size_t index, size_t words)
+{
+    int64_t data[4] = {-1, -1, -1, -1};
+    const ptrdiff_t at = word_at(w, right, index);
+    oriel_request_t request = NULL;
+    check_note("%zu words at %zu", words, index);
+    REFUSED(
+        completed(oriel_put(data, words, ORIEL_INT64, right, at, words, ORIEL_INT64, w->win), w),
+        ORIEL_ERR_RANGE, "attach");
+    REFUSED(completed(oriel_accumulate(data, words, ORIEL_INT64, right, at, words, ORIEL_INT64,
+                                       ORIEL_SUM, w->win),
+                      w),
+            ORIEL_ERR_RANGE, "attach");
+    const oriel_status_t status =
+        oriel_rget(data, words, ORIEL_INT64, right, at, words, ORIEL_INT64, w->win, &request);
+    REFUSED(status == ORIEL_OK ? oriel_request_wait(&request) : status, ORIEL_ERR_RANGE, "attach");
+    (void)oriel_win_flush(right, w->win); /* It may report the same error again. */
+    OK(oriel_win_flush(right, w->win));
+    CHECK_BYTES(data, ((int64_t[]){-1, -1, -1, -1}), sizeof data);
+}
+
+CASE(dynamic, memory_that_is_not_attached_is_an_error_at_the_origin)
+{
+    int64_t memory[8] = {0};
+    window_t w = open_empty(memory);
+    check_out_of_reach(&w, 2, 1);
+    barrier();
+    OK(oriel_win_attach(w.win, &memory[2], 16));
+    barrier();
+    for (int64_t round = 1; round <= 2; round++) { /* The second time, the region's key is known. */
+        check_out_of_reach(&w, 1, 2);
+        check_out_of_reach(&w, 3, 2);
+        check_out_of_reach(&w, 4, 1);
+        write_word(&w, round, right, 3);
+    }
+    window_settle(&w);
+    OK(oriel_win_detach(w.win, &memory[2]));
+    barrier();
+    check_out_of_reach(&w, 3, 1);
+    window_close_locked(&w);
+    CHECK_BYTES(memory, ((int64_t[8]){[3] = 2}), sizeof memory);
+}
+
+CASE(dynamic, the_end_of_every_epoch_reports_a_bad_access)
+{
+    int64_t memory = 0;
+    const int64_t one = 1;
+    window_t w = open_empty(&memory);
+    for (int epoch = 0; epoch < 4; epoch++) {
+        check_note("epoch %d", epoch);
+        OK(epoch == 1   ? oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, right, 0, w.win)
+           : epoch == 2 ? oriel_win_fence(0, w.win)
+           : epoch == 3 ? oriel_win_post(&left, 1, 0, w.win)
+                        : ORIEL_OK);
+        OK(epoch == 3 ? oriel_win_start(&right, 1, 0, w.win) : ORIEL_OK);
+        const oriel_status_t early =
+            oriel_put(&one, 1, ORIEL_INT64, right, word_at(&w, right, 0), 1, ORIEL_INT64, w.win);
+        const oriel_status_t late = epoch == 0   ? oriel_win_unlock_all(w.win)
+                                    : epoch == 1 ? oriel_win_unlock(right, w.win)
+                                    : epoch == 2 ? oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win)
+                                                 : oriel_win_complete(w.win);
+        REFUSED(early == ORIEL_OK ? late : early, ORIEL_ERR_RANGE, "attach");
+        OK(epoch == 3 ? oriel_win_wait(w.win) : ORIEL_OK);
+        barrier();
+    }
+    window_close(&w);
+    CHECK_EQ(memory, 0);
+}
+
+CASE(dynamic, attach_and_detach_refuse_what_is_wrong)
+{
+    int64_t memory[8] = {0};
+    window_t w = open_empty(memory);
+    OK(oriel_win_attach(w.win, &memory[2], 32));
+    REFUSED(oriel_win_attach(w.win, &memory[2], 32), ORIEL_ERR_ATTACH, "overlap");
+    REFUSED(oriel_win_attach(w.win, &memory[0], 17), ORIEL_ERR_ATTACH, "overlap");
+    REFUSED(oriel_win_attach(w.win, &memory[5], 16), ORIEL_ERR_ATTACH, "overlap");
+    REFUSED(oriel_win_attach(w.win, &memory[0], 64), ORIEL_ERR_ATTACH, "overlap");
+    REFUSED(oriel_win_detach(w.win, &memory[3]), ORIEL_ERR_ATTACH, "region");
+    CHECK(oriel_win_attach(w.win, &memory[6], SIZE_MAX) != ORIEL_OK);
+    OK(oriel_win_attach(w.win, &memory[7], 0));
+    OK(oriel_win_detach(w.win, &memory[7]));
+    barrier();
+    write_word(&w, 9, right, 5);
+    window_settle(&w);
+    OK(oriel_win_detach(w.win, &memory[2]));
+    REFUSED(oriel_win_detach(w.win, &memory[2]), ORIEL_ERR_ATTACH, "region");
+    window_close_locked(&w);
+    CHECK_EQ(memory[5], 9);
+}
+
+CASE(dynamic, regions_share_pages_and_have_no_limit)
+{
+    enum { VISITS = 50 };
+    const size_t regions = rank == 0 ? 100000 : 1000;
+    const size_t step = (right == 0 ? 100000 : 1000) / VISITS;
+    int64_t *memory = allocate(regions * 16);
+    window_t w = open_empty(memory);
+    for (size_t i = 0; i < regions; i++) /* 7919 is prime: every region once, out of order */
+        OK(oriel_win_attach(w.win, &memory[i * 7919 % regions * 2], 8));
+    barrier();
+    for (size_t i = 0; i < VISITS; i++)
+        write_word(&w, 1, right, i * step * 2);
+    window_settle(&w);
+    for (size_t i = 1; i < regions; i += 2)
+        OK(oriel_win_detach(w.win, &memory[i * 2]));
+    barrier();
+    for (size_t i = 0; i < VISITS; i++)
+        CHECK_EQ(fetch_word(&w, 1, right, i * step * 2, ORIEL_SUM), 1);
+    check_out_of_reach(&w, 2, 1);
+    window_settle(&w);
+    for (size_t i = 0; i < regions; i += 2) {
+        CHECK_EQ(memory[i * 2], i % (regions / VISITS) ? 0 : 2);
+        OK(oriel_win_detach(w.win, &memory[i * 2]));
+    }
+    window_close_locked(&w);
+    free(memory);
+}
+
+CASE(dynamic, new_memory_at_an_old_address_is_the_one_reached)
+{
+    enum { SIZE = 1 << 16, WORDS = SIZE / 8, FLAGS = MAP_PRIVATE | MAP_ANONYMOUS };
+    static int64_t data[WORDS];
+    int64_t *memory = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, FLAGS, -1, 0);
+    CHECK(memory != MAP_FAILED);
+    window_t w = open_empty(memory);
+    const ptrdiff_t at = word_at(&w, right, 0);
+    for (int64_t round = 1; round <= 10; round++) {
+        memory[1] = -round;
+        OK(oriel_win_attach(w.win, memory, SIZE));
+        window_settle(&w);
+        CHECK_EQ(read_word(&w, right, 1), -round);
+        data[WORDS - 1] = round;
+        OK(oriel_put(data, SIZE, ORIEL_BYTE, right, at, SIZE, ORIEL_BYTE, w.win));
+        OK(oriel_win_flush(right, w.win));
+        window_settle(&w);
+        CHECK_EQ(memory[WORDS - 1], round);
+        OK(oriel_win_detach(w.win, memory));
+        CHECK(mmap(memory, SIZE, PROT_READ | PROT_WRITE, FLAGS | MAP_FIXED, -1, 0) == memory);
+    }
+    window_close_locked(&w);
+    CHECK(munmap(memory, SIZE) == 0);
+}
+
+/* Such an origin is wrong, but the memory is the target's again once detach has returned. */
+CASE(dynamic, detach_stops_an_origin_that_goes_on_writing, .min_ranks = 2)
+{
+    enum { WORDS = 512 };
+    static const int64_t data[WORDS] = {1};
+    int64_t memory[WORDS] = {0};
+    window_t w = open_empty(memory);
+    OK(oriel_win_attach(w.win, memory, sizeof memory));
+    board_reset();
+    oriel_status_t status = ORIEL_OK;
+    for (int puts = 0; rank == 0 && status == ORIEL_OK; board_announce(++puts))
+        status = completed(oriel_put(data, WORDS, ORIEL_INT64, right, word_at(&w, right, 0), WORDS,
+                                     ORIEL_INT64, w.win),
+                           &w);
+    CHECK_EQ(status, rank == 0 ? ORIEL_ERR_RANGE : ORIEL_OK);
+    while (rank == 1 && board_step(0) < 5)
+        oriel_progress();
+    OK(oriel_win_detach(w.win, memory));
+    memory[0] = 0;
+    window_close_locked(&w);
+    CHECK_EQ(memory[0], 0);
+}
+
+CASE(dynamic, one_layout_reaches_several_regions)
+{
+    int64_t memory[9] = {0};
+    const int64_t sent[4] = {1, 2, 3, 4};
+    int64_t fetched[4];
+    oriel_type_t pairs;
+    window_t w = open_empty(memory);
+    OK(oriel_type_vector(2, 2, 40, ORIEL_INT64, &pairs));
+    OK(oriel_win_attach(w.win, &memory[1], 16));
+    OK(oriel_win_attach(w.win, &memory[6], 16));
+    barrier();
+    OK(oriel_put(sent, 4, ORIEL_INT64, right, word_at(&w, right, 1), 1, pairs, w.win));
+    OK(oriel_win_flush(right, w.win));
+    OK(oriel_get(fetched, 4, ORIEL_INT64, right, word_at(&w, right, 1), 1, pairs, w.win));
+    window_close_locked(&w);
+    CHECK_BYTES(fetched, sent, sizeof sent);
+    CHECK_BYTES(memory, ((int64_t[9]){0, 1, 2, 0, 0, 0, 3, 4}), sizeof memory);
+    OK(oriel_type_free(&pairs));
+}
+
+CASE(dynamic, the_memory_of_another_window_can_be_attached)
+{
+    window_t under = window_open(64, NULL);
+    window_t w = open_empty(under.bytes);
+    OK(oriel_win_attach(w.win, under.bytes, under.size));
+    barrier();
+    write_word(&w, 1, right, 7);
+    CHECK_EQ(fetch_word(&w, 2, right, 7, ORIEL_SUM), 1);
+    window_close_locked(&w);
+    CHECK_EQ(under.words[7], 3);
+    window_close(&under);
+}

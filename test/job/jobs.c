@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Runs the groups of cases in test/job/cases as jobs. A suite is a setting, and a test is a group:
+ * `--filter 'rdma/passive'`. The statistics of every job must show the paths that it was meant for.
+ */
+#include "support/job.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+
+typedef struct {
+    job_t job;
+    const char *flags;  /* For the ranks. */
+    const char *barred; /* Paths that no window may have taken, as a regular expression. */
+    const char *used;   /* A path that some window must have taken. */
+} setting_t;
+
+#define RDMA "ORIEL_PATHS=rdma "
+#define MESSAGE "ORIEL_PATHS=message "
+#define ANY "ORIEL_PATHS=direct,rdma,message "
+
+static const setting_t direct = {{.ranks = 3, .env = "ORIEL_PATHS=direct"}, "", "rdma", "direct"};
+static const setting_t rdma = {{.ranks = 2, .env = RDMA}, "", "direct", "rdma"};
+static const setting_t message = {{.ranks = 3, .env = MESSAGE}, "", "direct|rdma", "message"};
+static const setting_t atomics = {{.ranks = 2, .env = ANY "ORIEL_ATOMICS=ucp"}, "", NULL, NULL};
+static const setting_t separate = {
+    {.ranks = 2, .env = ANY "ORIEL_MEMORY_MODEL=separate"}, "", NULL, "direct"};
+static const setting_t shuffled = {
+    {.ranks = 2, .env = "ORIEL_PATHS=rdma,message ORIEL_RDMA_FROM=256 TEST_SHUFFLE=1"},
+    "",
+    "direct",
+    NULL};
+static const setting_t unthreaded = {
+    {.ranks = 2, .env = ANY "ORIEL_PROGRESS=off"}, "--one-thread", NULL, "direct"};
+static const setting_t alone = {{.ranks = 0, .env = ANY}, "", NULL, "direct"};
+static const setting_t crowd = {{.ranks = 8, .env = ANY}, "", NULL, "direct"};
+static const setting_t hosts = {{.ranks = 3, .hosts = 2, .env = ANY}, "", NULL, "message"};
+static const setting_t hosts_rdma = {
+    {.ranks = 2, .hosts = 2, .env = RDMA "ORIEL_ATOMICS=ucp"}, "", "direct", "rdma"};
+
+static int windows_that_took(const char *report, const char *paths)
+{
+    char pattern[64];
+    (void)snprintf(pattern, sizeof pattern, "^oriel: stats.* (%s)=[1-9]", paths);
+    return count_lines(report, pattern);
+}
+
+static void run(setting_t setting, const char *group)
+{
+    char command[128];
+    char env[256];
+    (void)snprintf(command, sizeof command, "test/job/cases %s '%s/*'", setting.flags, group);
+    (void)snprintf(env, sizeof env, "ORIEL_STATS=1 %s", setting.job.env);
+    setting.job.command = command;
+    setting.job.env = env;
+    job_result_t result = job_run_ok(setting.job);
+    cr_expect_gt(
+        count_lines(result.err, "^oriel: stats.* direct=[0-9]+ rdma=[0-9]+ message=[0-9]+"), 0);
+    if (setting.barred)
+        cr_expect_eq(windows_that_took(result.err, setting.barred), 0, "%s", result.err);
+    if (setting.used)
+        cr_expect_gt(windows_that_took(result.err, setting.used), 0, "%s", result.err);
+    cr_expect_eq(count_lines(result.out, "UCX +(WARN|ERROR)"), 0, "%s", result.out);
+    job_result_free(&result);
+}
+
+/* clang-format off */
+#define RUN(setting, group) Test(setting, group) { run(setting, #group); }
+
+#define SINGLE_THREADED_GROUPS(setting) \
+    RUN(setting, paths) RUN(setting, transfer) RUN(setting, accumulate) RUN(setting, layouts) \
+    RUN(setting, active) RUN(setting, passive) RUN(setting, completion) RUN(setting, counters) \
+    RUN(setting, models) RUN(setting, dynamic) RUN(setting, windows) RUN(setting, info) \
+    RUN(setting, misuse)
+#define ALL_GROUPS(setting) SINGLE_THREADED_GROUPS(setting) RUN(setting, threads) RUN(setting, busy)
+
+ALL_GROUPS(direct)
+ALL_GROUPS(rdma)
+ALL_GROUPS(message)
+ALL_GROUPS(atomics)
+ALL_GROUPS(separate)
+ALL_GROUPS(shuffled)
+ALL_GROUPS(crowd)
+ALL_GROUPS(hosts)
+ALL_GROUPS(hosts_rdma)
+SINGLE_THREADED_GROUPS(unthreaded)
+SINGLE_THREADED_GROUPS(alone)
+RUN(alone, threads)
+/* clang-format on */
+
+Test(message, traffic)
+{
+    run((setting_t){{.ranks = 2, .env = MESSAGE "ORIEL_PROGRESS=off"}, "", .used = "message"},
+        "traffic");
+}
+
+Test(crowd, first_use)
+{
+    run((setting_t){{.ranks = 8, .env = RDMA}, "", .used = "rdma"}, "first_use");
+}
+
+Test(contiguous_only, by_flag_or_setting)
+{
+    const setting_t flag = {{.ranks = 2, .env = ANY}, "--contiguous-only", .used = "direct"};
+    run(flag, "contiguous_only");
+    run(flag, "transfer");
+    run((setting_t){{.ranks = 2, .env = RDMA "ORIEL_CONTIGUOUS_ONLY=yes"}, "", .used = "rdma"},
+        "contiguous_only");
+}
+
+Test(large, on_each_path)
+{
+    run(alone, "large");
+    run(rdma, "large");
+    run((setting_t){{.ranks = 2, .env = MESSAGE}, "", .used = "message"}, "large");
+}
+
+/* Without statistics, which would print a line for each window. */
+Test(growth, memory_stays_flat)
+{
+    job_passes((job_t){"test/job/cases 'growth/*'", .ranks = 2, .env = ANY});
+    job_passes((job_t){"test/job/cases 'growth/*flood*'", .ranks = 2, .env = RDMA});
+    job_passes((job_t){"test/job/cases 'growth/*flood*'", .ranks = 2,
+                       .env = MESSAGE "ORIEL_PROGRESS=off"});
+}

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Non-contiguous layouts on the origin, target and result side. */
+#include "support/samples.h"
+#include "support/window.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum side { ORIGIN, TARGET, RESULT, SIDES };
+enum call { PUT, GET, ACCUMULATE, GET_ACCUMULATE, CALLS };
+
+/* The memory of each side, gaps included. All ranks hold the same. */
+typedef struct {
+    sample_t sample[SIDES];
+    int64_t *actual[SIDES], *expected[SIDES];
+    size_t base; /* In words. */
+} scene_t;
+
+static void predict(const scene_t *s, enum call call)
+{
+    for (size_t i = 0; i < s->sample[0].words; i++) {
+        uint64_t *word[SIDES];
+        for (int side = 0; side < SIDES; side++)
+            word[side] = (uint64_t *)s->expected[side] + s->base + s->sample[side].places[i];
+        if (call == GET || call == GET_ACCUMULATE)
+            *word[RESULT] = *word[TARGET];
+        if (call != GET)
+            *word[TARGET] = *word[ORIGIN] + (call == PUT ? 0 : *word[TARGET]);
+    }
+}
+
+static oriel_status_t issue(const scene_t *s, enum call call, const window_t *w)
+{
+    const sample_t *o = &s->sample[ORIGIN];
+    const sample_t *t = &s->sample[TARGET];
+    const sample_t *r = &s->sample[RESULT];
+    const int64_t *origin = s->actual[ORIGIN] + s->base;
+    int64_t *result = s->actual[RESULT] + s->base;
+    const ptrdiff_t at = word_at(w, right, s->base);
+    switch (call) {
+    case PUT:
+        return oriel_put(origin, o->count, o->type, right, at, t->count, t->type, w->win);
+    case GET:
+        return oriel_get(result, r->count, r->type, right, at, t->count, t->type, w->win);
+    case ACCUMULATE:
+        return oriel_accumulate(origin, o->count, o->type, right, at, t->count, t->type, ORIEL_SUM,
+                                w->win);
+    default:
+        return oriel_get_accumulate(origin, o->count, o->type, result, r->count, r->type, right, at,
+                                    t->count, t->type, ORIEL_SUM, w->win);
+    }
+}
+
+static void try_layouts(const window_t *w, const size_t which[SIDES], size_t words, enum call call)
+{
+    scene_t s = {.base = words * SAMPLE_REACH};
+    const size_t size = 2 * s.base * sizeof(int64_t);
+    for (int side = 0; side < SIDES; side++) {
+        s.sample[side] = sample_make(which[side], words);
+        s.expected[side] = new_pattern(size, side);
+        s.actual[side] = memcpy(side == TARGET ? w->words : allocate(size), s.expected[side], size);
+    }
+    check_note("call %d, %zu words: %s, %s, %s", call, words, s.sample[ORIGIN].name,
+               s.sample[TARGET].name, s.sample[RESULT].name);
+    predict(&s, call);
+    window_settle(w);
+    OK(issue(&s, call, w));
+    for (int side = 0; side < SIDES; side++)
+        sample_free(&s.sample[side]); /* while the operation is in flight */
+    OK(oriel_win_flush(right, w->win));
+    window_settle(w);
+    for (int side = 0; side < SIDES; side++) {
+        CHECK_BYTES(s.actual[side], s.expected[side], size);
+        free(s.expected[side]);
+    }
+    free(s.actual[ORIGIN]);
+    free(s.actual[RESULT]);
+}
+
+static window_t open_for(size_t words)
+{
+    return window_open_locked(2 * words * SAMPLE_REACH * sizeof(int64_t), NULL);
+}
+
+/* The calls rotate with the flavor, so that the four flavors give each pair all four calls. */
+CASE(layouts, every_layout_meets_every_other, .each_flavor = true)
+{
+    window_t w = open_for(SAMPLE_UNIT);
+    for (size_t near = 0; near < SAMPLES; near++)
+        for (size_t far = 0; far < SAMPLES; far++)
+            try_layouts(&w, (size_t[]){near, far, (near + 3) % SAMPLES}, SAMPLE_UNIT,
+                        (near + far + flavor) % CALLS);
+    window_close_locked(&w);
+}
+
+CASE(layouts, long_layouts_travel_in_pieces, .each_flavor = true)
+{
+    enum { WORDS = 500 * SAMPLE_UNIT };
+    window_t w = open_for(WORDS);
+    for (size_t far = 0; far < SAMPLES; far++) {
+        const enum call call = (far + flavor) % CALLS;
+        const size_t near = far % 2 ? (far + flavor) % SAMPLES : 0;
+        const bool by_element = call >= ACCUMULATE && window_has_ucp_atomics(&w);
+        try_layouts(&w, (size_t[]){near, far, near}, by_element ? WORDS / 20 : WORDS, call);
+    }
+    window_close_locked(&w);
+}
+
+CASE(layouts, a_struct_of_several_types_at_absolute_addresses, .each_flavor = true)
+{
+    typedef struct {
+        char tag;
+        double mass;
+        short cell[3];
+    } particle_t;
+    static const size_t lengths[] = {1, 1, 3};
+    static const oriel_type_t types[] = {ORIEL_INT8, ORIEL_DOUBLE, ORIEL_INT16};
+    static const char tag = 'x';
+    const double mass = 2.5;
+    const short cell[3] = {1, 2, 3};
+    oriel_type_t scattered;
+    oriel_type_t particle;
+    OK(oriel_type_struct(3, lengths,
+                         (ptrdiff_t[]){(ptrdiff_t)&tag, (ptrdiff_t)&mass, (ptrdiff_t)cell}, types,
+                         &scattered));
+    OK(oriel_type_struct(3, lengths,
+                         (ptrdiff_t[]){0, offsetof(particle_t, mass), offsetof(particle_t, cell)},
+                         types, &particle));
+    window_t w = window_open_locked(sizeof(particle_t), NULL);
+    OK(oriel_put(NULL, 1, scattered, right, byte_at(&w, right, 0), 1, particle, w.win));
+    OK(oriel_win_flush(right, w.win));
+    window_settle(&w);
+    static const particle_t expected = {'x', 2.5, {1, 2, 3}};
+    CHECK_BYTES(w.bytes, &expected, sizeof expected);
+    REFUSED(oriel_accumulate(NULL, 1, scattered, right, byte_at(&w, right, 0), 1, particle,
+                             ORIEL_REPLACE, w.win),
+            ORIEL_ERR_TYPE, "type");
+    window_close_locked(&w);
+    OK(oriel_type_free(&scattered));
+    OK(oriel_type_free(&particle));
+}
+
+/* The gaps of one rank's layout are the data of all the others. */
+CASE(layouts, interleaved_origins_leave_one_another_alone, .each_flavor = true)
+{
+    enum { ROWS = 200, ROUNDS = 10 };
+    int32_t ones[ROWS];
+    oriel_type_t column;
+    window_t w = window_open_locked(sizeof ones * ranks, NULL);
+    for (int i = 0; i < ROWS; i++)
+        ones[i] = rank + 1;
+    OK(oriel_type_vector(ROWS, 1, (ptrdiff_t)sizeof *ones * ranks, ORIEL_INT32, &column));
+    const ptrdiff_t at = byte_at(&w, 0, sizeof *ones * rank);
+    for (int round = 0; round < ROUNDS; round++) {
+        oriel_request_t request;
+        OK(rank % 2 ? oriel_rput(ones, ROWS, ORIEL_INT32, 0, at, 1, column, w.win, &request)
+                    : oriel_raccumulate(ones, ROWS, ORIEL_INT32, 0, at, 1, column, ORIEL_SUM, w.win,
+                                        &request));
+        OK(oriel_request_wait(&request));
+    }
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (int i = 0; rank == 0 && i < ROWS * ranks; i++)
+        CHECK_EQ(((int32_t *)w.bytes)[i], (i % ranks + 1) * (i % ranks % 2 ? 1 : ROUNDS));
+    window_close_locked(&w);
+    OK(oriel_type_free(&column));
+}

@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Calls from several threads at once. */
+#include "support/window.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { THREADS = 3, ROUNDS = 40, BLOCK = 1200 };
+
+static window_t shared;
+static void (*body)(int thread);
+
+static void *run_body(void *thread)
+{
+    body((int)(intptr_t)thread);
+    return NULL;
+}
+
+static void in_threads(void (*function)(int thread))
+{
+    pthread_t threads[THREADS];
+    body = function;
+    for (intptr_t i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, run_body, (void *)i) == 0);
+    for (int i = 0; i < THREADS; i++)
+        CHECK(pthread_join(threads[i], NULL) == 0);
+}
+
+/* Each thread has a block of the target, and all share its word 0. */
+static void operate(int thread)
+{
+    const ptrdiff_t at = word_at(&shared, right, 1 + thread * BLOCK);
+    oriel_win_t win = shared.win;
+    int64_t sent[BLOCK];
+    int64_t fetched[BLOCK];
+    for (int round = 0; round < ROUNDS; round++) {
+        const size_t words = round % 3 ? 2 : BLOCK / 2;
+        oriel_request_t request = NULL;
+        oriel_type_t layout;
+        OK(oriel_type_vector(words, 1, round % 2 ? 16 : 8, ORIEL_INT64, &layout));
+        fill_pattern(sent, words * 8, round * THREADS + thread);
+        OK(oriel_put_notify(sent, words, ORIEL_INT64, right, at, 1, layout, thread, win));
+        OK(round % 4 == 0   ? oriel_win_flush(right, win)
+           : round % 4 == 1 ? oriel_win_flush_all(win)
+           : round % 4 == 2 ? oriel_win_rflush(right, win, &request)
+                            : oriel_win_order(right, win));
+        OK(oriel_request_wait(&request));
+        OK(oriel_rget(fetched, words, ORIEL_INT64, right, at, 1, layout, win, &request));
+        OK(oriel_type_free(&layout));
+        OK(oriel_request_wait(&request));
+        CHECK_BYTES(fetched, sent, words * 8);
+        fetch_word(&shared, 1, right, 0, ORIEL_SUM);
+    }
+    OK(oriel_counter_wait(thread, ROUNDS, win));
+}
+
+CASE(threads, share_a_window_and_a_target, .each_flavor = true)
+{
+    shared =
+        window_open_locked(sizeof(int64_t[1 + THREADS * BLOCK]), INFO({"oriel_counters", "3"}));
+    in_threads(operate);
+    window_settle(&shared);
+    CHECK_EQ(shared.words[0], THREADS * ROUNDS);
+    window_close_locked(&shared);
+}
+
+static void lock_own_targets(int thread)
+{
+    for (int round = 0; round < ROUNDS / 4; round++)
+        for (int target = thread; target < ranks; target += THREADS) {
+            OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, target, 0, shared.win));
+            write_word(&shared, read_word(&shared, target, 0) + 1, target, 0);
+            OK(oriel_win_unlock(target, shared.win));
+        }
+}
+
+CASE(threads, lock_different_targets_of_a_window, .each_flavor = true)
+{
+    shared = window_open(8, NULL);
+    in_threads(lock_own_targets);
+    window_settle(&shared);
+    CHECK_EQ(shared.words[0], ROUNDS / 4 * ranks);
+    window_close(&shared);
+}
+
+static oriel_team_t teams[THREADS];
+
+/* The keys are new each time, so the threads also agree through PMIx at once. */
+static void use_own_team(int thread)
+{
+    for (int round = 0; round < 6; round++) {
+        const int64_t sent = 1 + round * THREADS + thread;
+        int64_t *memory;
+        oriel_win_t win;
+        char counters[24];
+        (void)snprintf(counters, sizeof counters, "%d", 100 + (int)sent);
+        OK(oriel_win_allocate(8, 8, INFO({"oriel_counters", counters}), teams[thread], &memory,
+                              &win));
+        CHECK_EQ(window_attr(win).counters, 100 + sent);
+        OK(round % 2 ? oriel_win_fence(0, win) : oriel_win_post(&left, 1, 0, win));
+        OK(round % 2 ? ORIEL_OK : oriel_win_start(&right, 1, 0, win));
+        OK(oriel_put(&sent, 1, ORIEL_INT64, right, 0, 1, ORIEL_INT64, win));
+        OK(round % 2 ? ORIEL_OK : oriel_win_complete(win));
+        OK(round % 2 ? oriel_win_fence(0, win) : oriel_win_wait(win));
+        CHECK_EQ(*memory, sent);
+        OK(oriel_win_free(&win));
+    }
+}
+
+CASE(threads, make_windows_on_teams_with_the_same_members)
+{
+    for (int i = 0; i < THREADS; i++)
+        OK(oriel_team_split(world, 0, 0, &teams[i]));
+    in_threads(use_own_team);
+    for (int i = 0; i < THREADS; i++)
+        OK(oriel_team_free(&teams[i]));
+}
+
+static void attach_and_detach(int thread)
+{
+    for (int64_t round = 1; round <= ROUNDS / 4; round++) {
+        int64_t memory[2] = {0};
+        const int64_t *mine = memory;
+        ptrdiff_t all[ranks];
+        OK(oriel_win_attach(shared.win, memory, sizeof memory));
+        OK(oriel_team_allgather(&mine, all, sizeof mine, teams[thread]));
+        const window_t region = {.win = shared.win, .starts = all};
+        write_word(&region, round, right, 0);
+        CHECK_EQ(fetch_word(&region, 1, right, 0, ORIEL_SUM), round);
+        OK(oriel_team_barrier(teams[thread]));
+        OK(oriel_win_detach(shared.win, memory));
+        CHECK_EQ(memory[0], round + 1);
+    }
+}
+
+CASE(threads, attach_and_detach_while_others_operate)
+{
+    flavor = ORIEL_FLAVOR_DYNAMIC;
+    shared = window_open_locked(8, NULL);
+    for (int i = 0; i < THREADS; i++)
+        OK(oriel_team_split(world, 0, 0, &teams[i]));
+    in_threads(attach_and_detach);
+    for (int i = 0; i < THREADS; i++)
+        OK(oriel_team_free(&teams[i]));
+    window_close_locked(&shared);
+}
+
+static void fail_differently(int thread)
+{
+    char pattern[16];
+    (void)snprintf(pattern, sizeof pattern, "%d", 1000 + thread);
+    for (int round = 0; round < 200; round++)
+        REFUSED(oriel_win_flush(1000 + thread, shared.win), ORIEL_ERR_RANK, pattern);
+}
+
+CASE(threads, each_has_its_own_last_error)
+{
+    shared = window_open_locked(8, NULL);
+    in_threads(fail_differently);
+    window_close_locked(&shared);
+}

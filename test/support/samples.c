@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "samples.h"
+
+#include <stdlib.h>
+
+#define WORD ((ptrdiff_t)sizeof(int64_t))
+
+static void contiguous(sample_t *s, ptrdiff_t n)
+{
+    s->type = ORIEL_INT64;
+    s->count = n;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i;
+}
+
+static void blocks(sample_t *s, ptrdiff_t n, ptrdiff_t length, ptrdiff_t stride)
+{
+    OK(oriel_type_vector(n / length, length, stride * WORD, ORIEL_INT64, &s->type));
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i / length * stride + i % length;
+}
+
+static void small_blocks(sample_t *s, ptrdiff_t n)
+{
+    blocks(s, n, 3, 5);
+}
+
+static void large_blocks(sample_t *s, ptrdiff_t n)
+{
+    blocks(s, n, n / 2, n / 2 + 7);
+}
+
+static void backwards(sample_t *s, ptrdiff_t n)
+{
+    blocks(s, n, 1, -2);
+}
+
+/* Blocks of 1, 0, 3 and 2 words, to either side of the base in turn. */
+static void scattered(sample_t *s, ptrdiff_t n)
+{
+    const ptrdiff_t count = n / 6 * 4;
+    size_t *lengths = allocate(count * sizeof *lengths);
+    ptrdiff_t *starts = allocate(count * sizeof *starts);
+    ptrdiff_t *place = s->places;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        lengths[i] = (size_t[]){1, 0, 3, 2}[i % 4];
+        starts[i] = (i % 2 ? -3 * i : 3 * i) * WORD;
+        for (size_t k = 0; k < lengths[i]; k++)
+            *place++ = starts[i] / WORD + (ptrdiff_t)k;
+    }
+    OK(oriel_type_indexed(count, lengths, starts, ORIEL_INT64, &s->type));
+    free(lengths);
+    free(starts);
+}
+
+static void box(sample_t *s, ptrdiff_t n)
+{
+    OK(oriel_type_subarray(3, (size_t[]){n / 12 + 1, 4, 6}, (size_t[]){n / 12, 3, 4},
+                           (size_t[]){1, 1, 2}, ORIEL_ORDER_C, ORIEL_INT64, &s->type));
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = (1 + i / 12) * 24 + (1 + i / 4 % 3) * 6 + 2 + i % 4;
+}
+
+static void fortran_boxes(sample_t *s, ptrdiff_t n)
+{
+    OK(oriel_type_subarray(2, (size_t[]){3, 5}, (size_t[]){2, 4}, (size_t[]){1, 0},
+                           ORIEL_ORDER_FORTRAN, ORIEL_INT64, &s->type));
+    s->count = n / 8;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i / 8 * 15 + i % 8 / 2 * 3 + 1 + i % 2;
+}
+
+static void resize(sample_t *s, ptrdiff_t lower_bound, ptrdiff_t extent)
+{
+    oriel_type_t inner = s->type;
+    OK(oriel_type_resized(inner, lower_bound * WORD, extent * WORD, &s->type));
+    OK(oriel_type_free(&inner));
+}
+
+/* Columns that interleave, with a lower bound far from the data. */
+static void transposed(sample_t *s, ptrdiff_t n)
+{
+    const ptrdiff_t rows = n / 4;
+    OK(oriel_type_vector(rows, 1, 4 * WORD, ORIEL_INT64, &s->type));
+    resize(s, -1000000, 1);
+    s->count = 4;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i % rows * 4 + i / rows;
+}
+
+/* Records of a vector and two words before it, with a negative extent. */
+static void records(sample_t *s, ptrdiff_t n)
+{
+    oriel_type_t parts[] = {NULL, ORIEL_INT64};
+    OK(oriel_type_vector(2, 2, 3 * WORD, ORIEL_INT64, &parts[0]));
+    OK(oriel_type_struct(2, (size_t[]){1, 2}, (ptrdiff_t[]){WORD, -2 * WORD}, parts, &s->type));
+    OK(oriel_type_free(&parts[0]));
+    resize(s, 0, -9);
+    s->count = n / 6;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i / 6 * -9 + (ptrdiff_t[]){1, 2, 4, 5, -2, -1}[i % 6];
+}
+
+static void nested(sample_t *s, ptrdiff_t n)
+{
+    oriel_type_t inner;
+    OK(oriel_type_vector(3, 1, -2 * WORD, ORIEL_INT64, &inner));
+    OK(oriel_type_vector(n / 6, 2, 13 * WORD, inner, &s->type));
+    OK(oriel_type_free(&inner));
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i / 6 * 13 + i / 3 % 2 * 5 - i % 3 * 2;
+}
+
+sample_t sample_make(size_t which, size_t words)
+{
+    static const struct {
+        const char *name;
+        void (*make)(sample_t *, ptrdiff_t);
+    } table[SAMPLES] = {
+        {"contiguous", contiguous},
+        {"small blocks", small_blocks},
+        {"large blocks", large_blocks},
+        {"backwards", backwards},
+        {"scattered", scattered},
+        {"box", box},
+        {"Fortran boxes", fortran_boxes},
+        {"transposed", transposed},
+        {"records", records},
+        {"nested", nested},
+    };
+    sample_t sample = {table[which].name, NULL, 1, words, allocate(words * sizeof(ptrdiff_t))};
+    table[which].make(&sample, (ptrdiff_t)words);
+    return sample;
+}
+
+void sample_free(sample_t *sample)
+{
+    OK(oriel_type_free(&sample->type));
+    free(sample->places);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Layouts of 64-bit words, each beside a plain list of where its words lie. */
+#ifndef TEST_SUPPORT_SAMPLES_H
+#define TEST_SUPPORT_SAMPLES_H
+
+#include "ranks.h"
+
+/* A sample holds a multiple of SAMPLE_UNIT words, within SAMPLE_REACH times that of its base. */
+enum { SAMPLES = 10, SAMPLE_UNIT = 24, SAMPLE_REACH = 4 };
+
+typedef struct {
+    const char *name;
+    oriel_type_t type;
+    size_t count;
+    size_t words;
+    ptrdiff_t *places; /* In words from the base. */
+} sample_t;
+
+sample_t sample_make(size_t which, size_t words);
+void sample_free(sample_t *sample);
+
+#endif

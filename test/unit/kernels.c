@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The copy and reduction kernels, at the lengths and alignments that trouble vector loops. */
+#include "type/element.h"
+
+#include "support/reference.h"
+
+#include <criterion/criterion.h>
+
+enum { BLOCKS = 3, LONGEST = 131, ROOM = (BLOCKS * (LONGEST + 1) + 1) * LARGEST_EXTENT };
+
+static void try_kernel(const reference_t *type, oriel_op_t op, size_t count)
+{
+    static unsigned char into[ROOM], from[ROOM], expected[ROOM];
+    const struct element *element = &elements[(uintptr_t)type->type];
+    /* Pairs with gaps reach a kernel one to a block. */
+    const size_t length = element->span == element->extent ? count : 1;
+    const size_t stride = (length + 1) * type->extent;
+    const size_t all = BLOCKS * (length + 1);
+    const size_t skew = count % 7;
+    reference_invent(type, into + skew, all, count);
+    reference_invent(type, from, all, ~count);
+    memcpy(expected, into, ROOM);
+    for (size_t i = 0; i < BLOCKS; i++)
+        reference_combine(type, expected + skew + i * stride, from + i * stride, length, op);
+    element->kernels[op](side_at(into + skew, stride), side_at(from, stride),
+                         length * element->span, BLOCKS);
+    cr_assert(reference_equal(type, into + skew, expected + skew, all), "%s, operation %d, %zu",
+              type->name, op, count);
+}
+
+Test(kernels, exist_where_mpi_allows_and_give_its_result)
+{
+    static const size_t counts[] = {1,  2,  3,  4,  7,  8,  9,  15,     16,
+                                    17, 31, 32, 33, 63, 64, 65, LONGEST};
+    for (const reference_t *type = references; type < references + REFERENCE_TYPES; type++)
+        for (oriel_op_t op = 0; op <= ORIEL_REPLACE; op++) {
+            const bool exists = elements[(uintptr_t)type->type].kernels[op];
+            cr_assert_eq(exists, reference_allows(type, op), "%s, operation %d", type->name, op);
+            for (size_t i = 0; exists && i < COUNT(counts); i++)
+                try_kernel(type, op, counts[i]);
+        }
+}
+
+Test(kernels, predefined_types_measure_what_c_says)
+{
+    for (const reference_t *type = references; type < references + REFERENCE_TYPES; type++) {
+        oriel_type_attr_t attr = {.struct_size = sizeof attr};
+        const uintptr_t number = (uintptr_t)type->type;
+        cr_assert_eq(oriel_type_query(type->type, &attr), ORIEL_OK);
+        cr_expect_eq(attr.extent, (ptrdiff_t)type->extent, "%s", type->name);
+        cr_expect_eq(attr.size, type->value_bytes + type->index_bytes, "%s", type->name);
+        cr_expect(number >= ELEMENTS_DENSE || dense_bytes[number] == attr.extent, "%s", type->name);
+    }
+}
+
+Test(kernels, strided_copies_of_every_block_size_keep_to_their_blocks)
+{
+    enum { STRIDE = 83, SIZE = 7 * STRIDE };
+    unsigned char from[SIZE];
+    fill_pattern(from, SIZE, 1);
+    for (size_t bytes = 1; bytes < STRIDE; bytes++)
+        for (size_t blocks = 1; blocks <= 6; blocks++) {
+            unsigned char into[SIZE] = {0}, expected[SIZE] = {0};
+            for (size_t i = 0; i < blocks; i++)
+                memcpy(expected + (6 - i) * STRIDE, from + i * bytes, bytes);
+            copy_blocks(side_at(into + SIZE - STRIDE, -STRIDE), side_at(from, bytes), bytes,
+                        blocks);
+            cr_assert_arr_eq(into, expected, SIZE, "%zu blocks of %zu", blocks, bytes);
+        }
+}

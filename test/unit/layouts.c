@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Layout constructors, and the walk over them. */
+#include "type/walk.h"
+
+#include "support/samples.h"
+
+#include <criterion/criterion.h>
+#include <malloc.h>
+
+/* Checks size, lower bound, extent, true lower bound and true extent, and frees the layout. */
+#define MEASURES(type, ...) measures(__LINE__, type, (ptrdiff_t[]){__VA_ARGS__})
+
+static void measures(int line, oriel_type_t type, const ptrdiff_t *expected)
+{
+    oriel_type_attr_t a = {.struct_size = sizeof a};
+    OK(oriel_type_query(type, &a));
+    const ptrdiff_t actual[] = {(ptrdiff_t)a.size, a.lower_bound, a.extent, a.true_lower_bound,
+                                a.true_extent};
+    for (size_t i = 0; i < COUNT(actual); i++)
+        cr_expect_eq(actual[i], expected[i], "line %d: measure %zu is %td", line, i, actual[i]);
+    OK(oriel_type_free(&type));
+}
+
+Test(layouts, have_the_bounds_that_mpi_gives_them)
+{
+    oriel_type_t type, padded;
+    OK(oriel_type_vector(3, 2, 20, ORIEL_INT32, &type));
+    MEASURES(type, 24, 0, 48, 0, 48);
+    OK(oriel_type_vector(3, 2, -20, ORIEL_INT32, &type));
+    MEASURES(type, 24, -40, 48, -40, 48);
+    OK(oriel_type_vector(0, 2, 20, ORIEL_INT32, &type));
+    MEASURES(type, 0, 0, 0, 0, 0);
+    OK(oriel_type_indexed(3, (size_t[]){1, 0, 2}, (ptrdiff_t[]){40, -99, 8}, ORIEL_INT32, &type));
+    MEASURES(type, 12, 8, 36, 8, 36);
+    OK(oriel_type_subarray(2, (size_t[]){4, 6}, (size_t[]){2, 3}, (size_t[]){1, 2}, ORIEL_ORDER_C,
+                           ORIEL_INT16, &type));
+    MEASURES(type, 12, 0, 48, 16, 18);
+    OK(oriel_type_contiguous(2, ORIEL_DOUBLE_INT, &type));
+    MEASURES(type, 24, 0, 32, 0, 28);
+
+    OK(oriel_type_resized(ORIEL_INT32, -3, 9, &padded));
+    OK(oriel_type_contiguous(2, padded, &type));
+    MEASURES(type, 8, -3, 18, 0, 13);
+    /* Bounds that were set outrank the data of a neighbour. */
+    OK(oriel_type_struct(2, (size_t[]){1, 1}, (ptrdiff_t[]){100, 0},
+                         (oriel_type_t[]){ORIEL_DOUBLE, padded}, &type));
+    MEASURES(type, 12, -3, 9, 0, 108);
+    MEASURES(padded, 4, -3, 9, 0, 4);
+}
+
+Test(layouts, a_regular_one_costs_its_description_and_may_pass_4_gib)
+{
+    const ptrdiff_t n = 100000;
+    oriel_type_t type;
+    const struct mallinfo2 before = mallinfo2();
+    OK(oriel_type_subarray(3, (size_t[]){n, n, n}, (size_t[]){n - 1, n - 1, 1}, (size_t[]){1, 1, 0},
+                           ORIEL_ORDER_C, ORIEL_BYTE, &type));
+    const struct mallinfo2 after = mallinfo2();
+    cr_expect_lt(after.uordblks + after.hblkhd, before.uordblks + before.hblkhd + 4096);
+    MEASURES(type, (n - 1) * (n - 1), 0, n * n * n, n * n + n, n * n * n - n * n - 2 * n + 1);
+}
+
+Test(layouts, what_cannot_be_built_is_refused)
+{
+    oriel_type_t type = NULL;
+    const size_t four[] = {4}, two[] = {2}, three[] = {3};
+    REFUSED(oriel_type_contiguous(SIZE_MAX / 4, ORIEL_DOUBLE, &type), ORIEL_ERR_COUNT, "63 bits");
+    REFUSED(oriel_type_vector(4, 1, PTRDIFF_MAX / 2, ORIEL_BYTE, &type), ORIEL_ERR_COUNT,
+            "63 bits");
+    REFUSED(oriel_type_resized(ORIEL_BYTE, 1, PTRDIFF_MAX, &type), ORIEL_ERR_COUNT, "63 bits");
+    REFUSED(oriel_type_contiguous(1, NULL, &type), ORIEL_ERR_TYPE, "predefined");
+    REFUSED(oriel_type_contiguous(1, ORIEL_BYTE, NULL), ORIEL_ERR_ARG, "NULL");
+    REFUSED(oriel_type_indexed(1, two, NULL, ORIEL_BYTE, &type), ORIEL_ERR_ARG, "NULL");
+    REFUSED(oriel_type_subarray(1, four, two, three, ORIEL_ORDER_C, ORIEL_BYTE, &type),
+            ORIEL_ERR_ARG, "2 elements from index 3.* 4");
+    REFUSED(oriel_type_subarray(1, four, two, two, 7, ORIEL_BYTE, &type), ORIEL_ERR_ARG, "FORTRAN");
+    cr_expect_null(type);
+}
+
+/* Each level is the one below and then a byte, so none merges. */
+Test(layouts, the_deepest_one_can_be_walked_and_a_deeper_one_is_refused)
+{
+    oriel_type_t type = ORIEL_INT16, deeper;
+    size_t levels = 0;
+    while (oriel_type_struct(2, (size_t[]){1, 1}, (ptrdiff_t[]){2, 0},
+                             (oriel_type_t[]){type, ORIEL_BYTE}, &deeper) == ORIEL_OK) {
+        OK(oriel_type_free(&type));
+        type = deeper;
+        cr_assert_leq(++levels, ORIEL_TYPE_MAX_DEPTH);
+    }
+    cr_expect_eq(levels, ORIEL_TYPE_MAX_DEPTH, "%s", oriel_last_error());
+    struct cursor cursor;
+    struct piece piece;
+    size_t bytes = 0;
+    cursor_start(&cursor, 0, 3, type, VIEW_BYTES);
+    while (walk_next((struct cursor *[SIDES]){&cursor}, &piece))
+        bytes += piece.bytes * piece.blocks;
+    cr_expect_eq(bytes, 3 * (2 + levels));
+    OK(oriel_type_free(&type));
+}
+
+/* Returns the number of pieces. */
+static size_t check_walk(const size_t which[SIDES], size_t words)
+{
+    sample_t samples[SIDES];
+    struct cursor cursors[SIDES];
+    struct piece piece;
+    size_t word = 0, pieces = 0;
+    for (int side = 0; side < SIDES; side++) {
+        const struct oriel_type *type = NULL;
+        samples[side] = sample_make(which[side], words);
+        cr_assert_eq(type_resolve(samples[side].type, &type), ORIEL_OK);
+        cursor_start(&cursors[side], 0, samples[side].count, type, VIEW_BYTES);
+    }
+    for (; walk_next((struct cursor *[]){&cursors[0], &cursors[1], &cursors[2]}, &piece); pieces++)
+        for (; piece.blocks; piece_skip(&piece, 1))
+            for (size_t at = 0; at < piece.bytes; at += 8, word++)
+                for (int side = 0; side < SIDES; side++)
+                    if (word >= words ||
+                        (ptrdiff_t)(piece.side[side].at + at) != 8 * samples[side].places[word])
+                        cr_assert_fail("word %zu of %s", word, samples[side].name);
+    cr_assert_eq(word, words);
+    for (int side = 0; side < SIDES; side++)
+        sample_free(&samples[side]);
+    return pieces;
+}
+
+Test(layouts, any_three_are_walked_word_for_word)
+{
+    for (size_t i = 0; i < (size_t)SAMPLES * SAMPLES * SAMPLES; i++)
+        check_walk((size_t[]){i % SAMPLES, i / SAMPLES % SAMPLES, i / SAMPLES / SAMPLES},
+                   SAMPLE_UNIT * (1 + i % 3));
+}
+
+Test(layouts, a_vector_against_contiguous_data_is_one_piece)
+{
+    cr_expect_eq(check_walk((size_t[]){1, 0, 0}, 1000 * (size_t)SAMPLE_UNIT), 1);
+}
