@@ -42,7 +42,7 @@ struct peer *peer_find(uint64_t id)
     peer = malloc_vital(sizeof *peer);
     if (!peer)
         return NULL;
-    *peer = (struct peer){.id = id, .piece = PIECE_LEAST};
+    *peer = (struct peer){.id = id, .stride = PIECE_LEAST, .piece = PIECE_LEAST};
     if (tsearch(peer, &peers, by_key) || (reserve_release() && tsearch(peer, &peers, by_key)))
         return peer;
     free(peer);
@@ -113,6 +113,8 @@ static void read_lane(struct peer *peer, const char *line)
     memcpy(peer->transport, name, sizeof name);
     peer->rdma = rdma;
     peer->piece = strncmp(name, "tcp/", 4) == 0 ? PIECE_MOST : PIECE_LEAST;
+    peer->by_memory = peer->same_host && strstr(name, "/memory") && peer->id != own_card->id;
+    peer->stride = peer->by_memory ? STRIDE_LOCAL : peer->piece;
 }
 
 /* UCX 1.13 tells the transports of an endpoint only in this text. */

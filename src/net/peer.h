@@ -17,13 +17,18 @@ struct card {
 #define CARD_KEY "card"
 extern INTERNAL struct card *own_card;
 
-enum { PIECE_LEAST = 8128, PIECE_MOST = 65408 };
+enum { STRIDE_LOCAL = 1528, PIECE_LEAST = 8128, PIECE_MOST = 65408 };
 
 struct peer {
     uint64_t id;
     struct ucp_ep *ep; /* NULL until first use */
     atomic_bool failed;
     bool same_host, rdma, device_atomics;
+    bool by_memory;        /* UCX reaches it through shared memory */
+    struct writer *writer; /* of the ring to it */
+    unsigned small_sends;
+    size_t
+        stride; /* small operations go in messages of this size, so that both sides work at once */
     size_t piece; /* the most that its transport carries in one fragment */
     struct card *card;
     unsigned posts; /* copies that have not left yet */

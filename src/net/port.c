@@ -122,11 +122,11 @@ void letters_discard(struct list *letters)
         free(OWNER(node, struct letter, link));
 }
 
-static void deliver(const struct message *message)
+void port_deliver(const struct message *message)
 {
     const struct header *header = message->header;
-    if (UNLIKELY(header->kind == KIND_PROBE || header->kind == KIND_ECHO)) {
-        probe_receive(message);
+    if (UNLIKELY(header->kind != KIND_COLLECTIVE && header->kind < KIND_OWNER)) {
+        header->kind == KIND_RING ? ring_accept(message) : probe_receive(message);
         return;
     }
     struct port *port = port_find(header->port);
@@ -155,7 +155,8 @@ ucs_status_t port_receive(void *unused, const void *header, size_t header_bytes,
                                     head_bytes - sizeof(struct header),
                                     header_bytes ? data_bytes : 0};
     if (LIKELY(!sending)) {
-        deliver(&message);
+        rings_poll(UINT8_MAX); /* what was sent before need not be kept waiting, nor this for it */
+        port_deliver(&message);
     } else {
         struct letter *letter = letter_keep(&message, peer_find(own_card->id));
         if (letter)
@@ -169,7 +170,7 @@ unsigned port_deliver_postponed(void)
     unsigned count = 0;
     for (struct list *node; (node = list_take(&postponed)); count++) {
         struct letter *letter = OWNER(node, struct letter, link);
-        deliver(&letter->message);
+        port_deliver(&letter->message);
         free(letter);
     }
     return count;
@@ -181,6 +182,9 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     if (UNLIKELY(peer_failed(peer) || !peer_connect(peer)))
         return false;
     const size_t head_bytes = sizeof *header + body_bytes;
+    if (peer->by_memory && head_bytes + tail_bytes <= RING_MESSAGE_MOST &&
+        header->kind != KIND_RING && ring_send(peer, header, head_bytes, tail, tail_bytes))
+        return false;
     ucp_request_param_t param = ucx_param(completion);
     param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     param.flags = UCP_AM_SEND_FLAG_EAGER;

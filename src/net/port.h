@@ -17,7 +17,13 @@ struct WIRE header {
     uint16_t fence;
 };
 
-enum { KIND_COLLECTIVE, KIND_PROBE, KIND_ECHO, KIND_OWNER /* and up: for the port's owner */ };
+enum {
+    KIND_COLLECTIVE,
+    KIND_PROBE,
+    KIND_ECHO,
+    KIND_RING /* an offer or a wake-up */,
+    KIND_OWNER /* and up: for the port's owner */
+};
 
 /* A header, a body, and perhaps a tail that was sent straight from the user's memory. */
 struct message {

@@ -5,7 +5,8 @@
 #include <sched.h>
 
 enum {
-    SPINS_PER_YIELD = 128, /* a power of two; the host is served as often */
+    SPINS_PER_HOST = 128,
+    SPINS_PER_YIELD = 256,
     SPINS_PER_POLL = 32,
     POLLS_PER_YIELD = 8,  /* among nudges */
     SLOW_YIELD_NS = 1500, /* another thread must have run */
@@ -15,6 +16,7 @@ enum {
 THREAD_LOCAL int nudges_left;
 /* While this is above 0 the core is taken to be shared, and every turn of a wait yields. */
 static THREAD_LOCAL int crowding;
+static THREAD_LOCAL unsigned idle_turns;
 static THREAD_LOCAL bool in_host;
 
 static void yield(void)
@@ -36,11 +38,21 @@ static void serve_host(void)
     }
 }
 
-static void relax(unsigned *spins)
+/*
+ * Counts an idle turn, and says whether it is time to let the host or other threads run. `spins`
+ * starts again with every message, but the host is served however many of those come.
+ */
+static bool should_relax(unsigned *spins)
 {
-    if (++*spins % SPINS_PER_YIELD == 0 || (crowding > 0 && *spins % 16 == 0))
+    return (++idle_turns % SPINS_PER_HOST == 0) | (++*spins % SPINS_PER_YIELD == 0) |
+           (crowding > 0);
+}
+
+static void relax(unsigned spins)
+{
+    if (idle_turns % (crowding > 0 ? 8 : SPINS_PER_HOST) == 0)
         serve_host();
-    if (*spins % SPINS_PER_YIELD == 0 || crowding > 0)
+    if (spins % SPINS_PER_YIELD == 0 || crowding > 0)
         yield();
 }
 
@@ -58,7 +70,11 @@ static void run_chores(void)
 
 unsigned worker_poll(void)
 {
-    unsigned events = ucp_worker_progress(ucx.worker);
+    static unsigned turns;
+    /* One message at a time: a look at the next slot would stall on a line that is not there. */
+    unsigned events = rings_poll(1);
+    if (!events || ++turns % 8 == 0)
+        events += ucp_worker_progress(ucx.worker);
     if (UNLIKELY(boot_failures()))
         port_announce_failures();
     if (!list_empty(&worker.chores))
@@ -80,12 +96,17 @@ void worker_wait(unsigned *spins)
 {
     worker.polled = true;
     const bool contended = atomic_load_explicit(&worker.contenders, memory_order_relaxed);
-    if (worker_poll() && !contended)
+    const bool idle = !worker_poll();
+    if (!idle)
+        *spins = 0;
+    const bool relaxes = idle && should_relax(spins);
+    if (!contended && !relaxes)
         return;
     worker_release();
     if (contended)
         sched_yield();
-    relax(spins);
+    if (relaxes)
+        relax(*spins);
     worker_enter();
 }
 
@@ -109,12 +130,15 @@ int oriel_progress(void)
 void worker_wait_outside(unsigned *spins, bool by_message)
 {
     if (by_message || crowding > 0 || *spins % SPINS_PER_POLL == SPINS_PER_POLL - 1) {
-        if (oriel_progress())
+        if (oriel_progress()) {
+            *spins = 0;
             return;
+        }
     } else {
         cpu_pause();
     }
-    relax(spins);
+    if (should_relax(spins))
+        relax(*spins);
 }
 
 oriel_status_t worker_nudge_now(void)

@@ -60,6 +60,8 @@ static long take_turn(bool *armed)
             return application_polls ? NAP_NS : 0;
     if (application_polls)
         return NAP_NS;
+    if (!rings_arm())
+        return 0;
     ucs_status_t code = ucp_worker_arm(ucx.worker);
     if (code != UCS_OK) /* busy: a message has just come, or a send waits for room */
         return code == UCS_ERR_BUSY && !worker.in_flight ? 0 : CHORE_NS;

@@ -58,6 +58,20 @@ void port_announce_failures(void);
 void ports_release(void);
 void peers_release(void);
 
+void port_deliver(const struct message *message);
+
+/* ring.c */
+enum { RING_MESSAGE_MOST = 3072 };
+/* False if UCX must carry the message. */
+bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
+               size_t tail_bytes);
+void ring_accept(const struct message *message);
+/* Delivers up to `most` messages from each ring, and returns how many in all. */
+unsigned rings_poll(unsigned most);
+/* Has writers wake the worker from now on. False if a message is there already. */
+bool rings_arm(void);
+void rings_release(void);
+
 oriel_status_t thread_start(void);
 void thread_stop(void);
 

@@ -102,6 +102,7 @@ void worker_stop(void)
         ucp_cleanup(ucx.context);
     ucx = (struct ucx){0};
     ports_release();
+    rings_release();
     peers_release();
     worker_release();
 }

@@ -48,7 +48,7 @@ static oriel_status_t locate(struct target *target, uintptr_t at, size_t span, s
     TRY(target_check(target));
     if (!target->hub->dynamic)
         return OUT_OF_MEMORY("a key");
-    TRY(key_ask(target, at));
+    TRY(batch_add_note(target, VERB_ASK_KEY, at));
     TRY(target_wait(target, SCOPE_REMOTE, tickets));
     if (key_find(target, at, span, word))
         return ORIEL_OK;

@@ -4,7 +4,6 @@
 #include "path/message.h"
 
 enum {
-    CREDIT = 4 << 20, /* bytes that may be under way to and from one target of one window */
     CHARGE_LEAST = 4096,
     RECORD_HEAD = sizeof(struct record) + sizeof(struct repeat),
 };
@@ -102,11 +101,14 @@ oriel_status_t batch_confirm(struct target *target)
     return ORIEL_OK;
 }
 
-oriel_status_t batch_await_credit(struct target *target)
+struct parcel *batch_renew(struct target *target)
 {
-    for (unsigned spins = 0; UNLIKELY(target->owed > CREDIT);)
-        TRY(target_await(target, &spins));
-    return ORIEL_OK;
+    if (target->open)
+        batch_ship(target, 0);
+    /* The next poll sends it. Till then the progress thread need only look in now and then. */
+    chore_schedule(&target->chore);
+    worker.polled = true;
+    return batch_open(target);
 }
 
 /* Writes the record and, unless it is large, its data. */
@@ -142,25 +144,16 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
     parcel->used = (size_t)(at - parcel->body);
 }
 
-oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest)
+static oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest)
 {
     const size_t sends = action_sends(action), left = rest->bytes - rest->used;
     const bool large = left >= target->peer->piece / 2 && (sends || action.verb == VERB_GET);
     struct parcel *parcel = target->open;
-    if (parcel &&
-        (large ? parcel->used > HEAD_MOST - RECORD_HEAD - sizeof(struct header)
-               : parcel_room(parcel, target) < RECORD_HEAD + MIN(sends * left, GRAIN_MOST))) {
-        batch_ship(target, 0);
-        parcel = NULL;
-    }
-    if (!parcel) {
-        parcel = batch_open(target);
-        if (UNLIKELY(!parcel))
-            return target_check(target);
-        /* The next poll sends it. Till then the progress thread need only look in now and then. */
-        chore_schedule(&target->chore);
-        worker.polled = true;
-    }
+    if ((!parcel ||
+         (large ? parcel->used > HEAD_MOST - RECORD_HEAD - sizeof(struct header)
+                : parcel_room(parcel, target) < RECORD_HEAD + MIN(sends * left, GRAIN_MOST))) &&
+        !(parcel = batch_renew(target)))
+        return target_check(target);
     struct landing *landing = NULL;
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
@@ -171,8 +164,7 @@ oriel_status_t batch_append(struct target *target, struct action action, struct 
     if (landing) {
         landing->rest = piece;
         landing->copy = action_copier(action);
-        ledger_add(target, LEDGER_LANDINGS, &landing->item);
-        parcel->fetched += piece.bytes * piece.blocks + RECORD_BYTES;
+        landing_start(target, landing, piece.bytes * piece.blocks);
     }
     /* A flush is likely to follow a large operation; asking now saves it a message. */
     if (large || parcel->fetched >= FETCH_MOST)

@@ -114,7 +114,8 @@ struct target {
     /* The RDMA path. */
     bool routed;
     size_t rdma_from;
-    void *keys; /* a tsearch tree, by range */
+    atomic_size_t small_most; /* up to here, any operation is just a record; relaxed, a cache too */
+    void *keys;               /* a tsearch tree, by range */
     struct key *last_key;
     struct transfer *cover; /* for the writes that no flush has been started for */
     unsigned transfers, unpolled;

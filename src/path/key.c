@@ -54,13 +54,6 @@ bool key_find(struct target *target, uintptr_t at, size_t bytes, struct remote *
     return true;
 }
 
-oriel_status_t key_ask(struct target *target, uintptr_t at)
-{
-    struct piece piece = {.blocks = 1, .side[SIDE_TARGET].at = at};
-    return batch_append(target, (struct action){VERB_ASK_KEY, ELEMENT_BYTE, ORIEL_NO_OP, 0},
-                        &piece);
-}
-
 static void confirm_revoked(struct target *target, const struct errand *errand)
 {
     const struct header header = header_to(target, KIND_REVOKED);

@@ -16,8 +16,16 @@ static void land(struct target *target, const char *data, size_t bytes)
 {
     for (struct item *first; bytes && (first = ledger_first(target, LEDGER_LANDINGS));) {
         struct landing *landing = OWNER(first, struct landing, item);
-        /* The target has cut between elements, so any size that comes is right. */
         struct piece *rest = &landing->rest;
+        if (LIKELY(rest->blocks == 1 && !rest->used && rest->bytes <= bytes &&
+                   landing->copy == copy_blocks)) {
+            copy_bytes((void *)rest->side[SIDE_RESULT].at, data, rest->bytes);
+            data += rest->bytes;
+            bytes -= rest->bytes;
+            item_close(first);
+            continue;
+        }
+        /* The target has cut between elements, so any size that comes is right. */
         const struct piece piece = piece_take(rest, bytes, 1);
         landing->copy(piece.side[SIDE_RESULT], side_at(data, piece.bytes), piece.bytes,
                       piece.blocks);

@@ -59,11 +59,67 @@ struct landing {
     kernel_fn *copy;
 };
 
+enum { CREDIT = 4 << 20 }; /* bytes that may be under way to and from one target of one window */
+
 /* Waits while too much is unacknowledged. Handlers and chores must not. */
-oriel_status_t batch_await_credit(struct target *target);
+static inline oriel_status_t batch_await_credit(struct target *target)
+{
+    for (unsigned spins = 0; UNLIKELY(target->owed > CREDIT);)
+        TRY(target_await(target, &spins));
+    return ORIEL_OK;
+}
+
 oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece);
-/* Adds a small piece, or a record without data, and never waits. */
-oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest);
+
+/* Sends the open batch, if any, and opens another; NULL if the target has failed. */
+struct parcel *batch_renew(struct target *target);
+
+enum { SMALL_MOST = 256 };
+
+INLINE void landing_start(struct target *target, struct landing *landing, size_t bytes)
+{
+    ledger_add(target, LEDGER_LANDINGS, &landing->item);
+    target->open->fetched += bytes + RECORD_BYTES;
+}
+
+/* Adds one block of at most SMALL_MOST bytes, or a record without data. It never waits. */
+INLINE oriel_status_t batch_add_small(struct target *target, struct action action, size_t at,
+                                      size_t bytes, const void *origin, void *result)
+{
+    const size_t sent = bytes * action_sends(action);
+    struct parcel *parcel = target->open;
+    if (UNLIKELY(!parcel ||
+                 sizeof parcel->header + parcel->used + sizeof(struct record) + sent >
+                     target->peer->stride ||
+                 (action_fetches(action) && parcel->fetched >= FETCH_MOST)) &&
+        !(parcel = batch_renew(target)))
+        return target_check(target);
+    if (action_fetches(action)) {
+        struct landing *landing = pool_get(&records);
+        if (UNLIKELY(!landing))
+            return OUT_OF_MEMORY("an operation");
+        landing->rest.bytes = bytes;
+        landing->rest.blocks = 1;
+        landing->rest.used = 0;
+        landing->rest.side[SIDE_RESULT] = side_at(result, 0);
+        landing->copy = action_copier(action);
+        landing_start(target, landing, bytes);
+    }
+    struct record *record = (struct record *)(parcel->body + parcel->used);
+    parcel->used += sizeof *record + sent;
+    *record = (struct record){
+        action.verb, action.element, action.op, action.flags & ACTION_COUNTED, (uint32_t)bytes, at};
+    if (sent)
+        copy_bytes(record + 1, origin, sent);
+    return ORIEL_OK;
+}
+
+static inline oriel_status_t batch_add_note(struct target *target, enum verb verb, size_t at)
+{
+    return batch_add_small(target, (struct action){(uint8_t)verb, ELEMENT_BYTE, ORIEL_NO_OP, 0}, at,
+                           0, NULL, NULL);
+}
+
 /* Sends the open batch, or else an empty one. */
 void batch_ship(struct target *target, unsigned flags);
 void batch_ask_reply(struct target *target);

@@ -96,7 +96,9 @@ oriel_status_t rdma_move(struct target *target, struct action action, struct pie
         struct remote place;
         TRY(transfer_await_room(target));
         if (!key_find(target, rest->side[SIDE_TARGET].at, rest->bytes, &place))
-            return target->hub->dynamic ? key_ask(target, rest->side[SIDE_TARGET].at) : ORIEL_OK;
+            return target->hub->dynamic
+                       ? batch_add_note(target, VERB_ASK_KEY, rest->side[SIDE_TARGET].at)
+                       : ORIEL_OK;
         if (action.verb == VERB_PUT)
             TRY(rdma_cover(target, place));
         TRY(transfer_new(target, &transfer));

@@ -9,7 +9,6 @@
 
 /* False if no key is known for all of these bytes. */
 bool key_find(struct target *target, uintptr_t at, size_t bytes, struct remote *remote);
-oriel_status_t key_ask(struct target *target, uintptr_t at);
 void key_learn(struct target *target, struct range range, uint64_t address, const void *packed);
 void key_forget(struct target *target, uintptr_t start);
 void keys_release(struct target *target);

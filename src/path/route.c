@@ -21,6 +21,9 @@ oriel_status_t route_decide(struct target *target)
         target->rdma_from = settings.rdma_from;
     else
         target->rdma_from = target->peer->rdma ? 0 : SIZE_MAX;
+    if (!target->hub->ucp_atomics && !settings.stats && target->rdma_from)
+        atomic_store_explicit(&target->small_most, MIN(target->rdma_from - 1, SMALL_MOST),
+                              memory_order_relaxed);
     target->routed = true;
     return ORIEL_OK;
 }

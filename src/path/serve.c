@@ -15,20 +15,25 @@ static void reply_send(struct target *origin, uint32_t finished)
     parcel_send(reply, reply->tail ? LEDGER_LOANS : LEDGERS);
 }
 
-/* A reply with room for `bytes`; NULL if the origin has failed. */
-static struct parcel *reply_open(struct target *origin, size_t bytes)
+static struct parcel *reply_renew(struct target *origin)
 {
-    if (origin->reply && (origin->reply->tail || parcel_room(origin->reply, origin) < bytes))
+    if (origin->reply)
         reply_send(origin, 0);
-    if (!origin->reply && peer_connect(origin->peer))
-        origin->reply = parcel_new(origin, KIND_REPLY);
-    return origin->reply;
+    return origin->reply = peer_connect(origin->peer) ? parcel_new(origin, KIND_REPLY) : NULL;
+}
+
+/* A reply with room for `bytes`; NULL if the origin has failed. */
+INLINE struct parcel *reply_open(struct target *origin, size_t bytes)
+{
+    struct parcel *reply = origin->reply;
+    return reply && !reply->tail && parcel_room(reply, origin) >= bytes ? reply
+                                                                        : reply_renew(origin);
 }
 
 void reply_note(struct target *origin, uint8_t kind, const void *note, size_t bytes,
                 const void *more, size_t more_bytes)
 {
-    struct parcel *reply = reply_open(origin, SIZE_MAX);
+    struct parcel *reply = reply_renew(origin);
     if (!reply)
         return;
     reply->header.flags = kind;
@@ -51,7 +56,7 @@ static void lend(struct target *origin, const char *memory, size_t bytes)
 {
     if (!list_linked(&origin->borrowing))
         list_append(&origin->hub->borrowers, &origin->borrowing);
-    for (struct parcel *reply; bytes && (reply = reply_open(origin, SIZE_MAX));) {
+    for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
         reply->tail = memory;
         reply->tail_bytes = MIN(bytes, parcel_room(reply, origin) & -(size_t)CACHE_LINE);
         memory += reply->tail_bytes;
@@ -106,24 +111,63 @@ static bool serve_note(struct target *origin, const struct record *record)
     return true;
 }
 
-static bool is_valid(struct action action, const struct piece *piece)
+INLINE bool is_valid(struct action action, size_t bytes, size_t blocks)
 {
     if (!action_is_atomic(action))
-        return action.element == ELEMENT_BYTE && piece->bytes &&
+        return action.element == ELEMENT_BYTE && bytes &&
                action.op == (action.verb == VERB_PUT ? ORIEL_REPLACE : ORIEL_NO_OP);
     if (!action.element || action.element >= ELEMENTS || !action_fits(action))
         return false;
     const size_t span = elements[action.element].span;
-    return piece->bytes == span
-               ? action.verb != VERB_SWAP || piece->blocks == 1
-               : action.verb != VERB_SWAP && piece->bytes && piece->bytes % span == 0;
+    return bytes == span ? action.verb != VERB_SWAP || blocks == 1
+                         : action.verb != VERB_SWAP && bytes && bytes % span == 0;
+}
+
+/*
+ * Serves the small, plain records that a batch goes on with, as far as they lie in the region that
+ * was used last, and returns where the others begin.
+ */
+static const char *serve_small(struct target *origin, const char *at, const char *end)
+{
+    struct hub *hub = origin->hub;
+    if (!hub->last_region || UNLIKELY(origin->denied_by))
+        return at;
+    const struct range range = hub->last_region->range;
+    const uintptr_t memory = region_origin(hub->last_region);
+    while ((size_t)(end - at) >= sizeof(struct record)) {
+        const struct record record = *(const struct record *)at;
+        const struct action action = {record.verb, record.element, record.op, 0};
+        const char *data = at + sizeof record;
+        const size_t bytes = record.bytes, sent = bytes * action_sends(action);
+        char *result = NULL;
+        if (record.flags & (RECORD_STRIDED | RECORD_LARGE) || record.verb >= VERB_NOTICE ||
+            bytes > SMALL_MOST || sent > (size_t)(end - data) ||
+            !range_holds(range, record.at, bytes) || !is_valid(action, bytes, 1) ||
+            (action_is_atomic(action) && bytes != elements[action.element].span))
+            break;
+        if (action_fetches(action)) {
+            struct parcel *reply = reply_open(origin, bytes);
+            if (UNLIKELY(!reply))
+                break;
+            result = reply->body + reply->used;
+            reply->used += bytes;
+        }
+        if (action.verb == VERB_PUT)
+            copy_bytes((void *)(memory + record.at), data, bytes);
+        else if (action.verb == VERB_GET)
+            copy_bytes(result, (const void *)(memory + record.at), bytes);
+        else
+            direct_update_one(hub, hub->control, memory, action, record.at, data, result);
+        at = data + sent;
+    }
+    return at;
 }
 
 /* False if a record is malformed. */
 static bool serve_records(struct target *origin, const struct message *message)
 {
     const char *at = message->body, *end = at + message->body_bytes;
-    for (size_t fetched = 0; at < end;) {
+    for (size_t fetched = 0; (at = serve_small(origin, at, end)) < end;) {
         const struct record *record = (const struct record *)at;
         if (UNLIKELY((size_t)(end - at) < sizeof *record))
             return false;
@@ -146,7 +190,8 @@ static bool serve_records(struct target *origin, const struct message *message)
         const size_t bytes = piece.bytes * piece.blocks, sent = bytes * action_sends(action);
         const bool in_tail = action.flags & RECORD_LARGE;
         fetched += action_fetches(action) ? bytes : 0;
-        if (UNLIKELY(!is_valid(action, &piece) || fetched > (size_t)2 * FETCH_MOST ||
+        if (UNLIKELY(!is_valid(action, piece.bytes, piece.blocks) ||
+                     fetched > (size_t)2 * FETCH_MOST ||
                      sent > (in_tail ? message->tail_bytes : (size_t)(end - at))))
             return false;
         piece.side[SIDE_ORIGIN] = side_at(in_tail ? message->tail : at, piece.bytes);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The accumulate calls. Those on one element of a direct target take a short cut. */
-#include "path/direct.h"
+/* The accumulate calls. */
 #include "rma/operate.h"
 
 #include <stdio.h>
@@ -34,23 +33,6 @@ INLINE struct action action_of(enum verb verb, oriel_op_t op, uint8_t flags)
                            flags};
 }
 
-/* False, with nothing done, unless the call is plain and its target direct. */
-INLINE bool update_mapped(struct oriel_win *win, int rank, ptrdiff_t disp, struct action action,
-                          oriel_type_t type, const void *origin, void *result)
-{
-    const struct target *target = fast_target(win, rank);
-    const size_t bytes = plain_bytes(type, 1);
-    size_t offset = 0;
-    action.element = (uint8_t)(uintptr_t)type;
-    if (UNLIKELY(!target || !bytes || !locate(target, disp, bytes, &offset) ||
-                 !action_fits(action) || (!origin && action_sends(action)) ||
-                 (!result && action_fetches(action))))
-        return false;
-    direct_update_one(&win->hub, target->control, target->memory, action, offset, origin, result);
-    nudge_after(target);
-    return true;
-}
-
 #define ACCUMULATE(verb, flags)                                                                    \
     .action = action_of(verb, op, flags), .rank = target, .disp = disp,                            \
     .side[SIDE_TARGET] = {NULL, target_count, target_type},                                        \
@@ -61,10 +43,11 @@ oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_t
                                 int target, ptrdiff_t disp, size_t target_count,
                                 oriel_type_t target_type, oriel_op_t op, oriel_win_t win)
 {
-    if (origin_count == 1 && target_count == 1 && origin_type == target_type &&
-        update_mapped(win, target, disp, action_of(VERB_ACCUMULATE, op, 0), target_type, origin,
-                      NULL))
-        return ORIEL_OK;
+    oriel_status_t status = ORIEL_OK;
+    if (origin_count == target_count && origin_type == target_type &&
+        operate_plain(win, action_of(VERB_ACCUMULATE, op, 0), target, disp, target_count,
+                      target_type, origin, NULL, &status))
+        return status;
     return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0)});
 }
 
@@ -92,6 +75,13 @@ oriel_status_t oriel_get_accumulate(const void *origin, size_t origin_count,
                                     size_t target_count, oriel_type_t target_type, oriel_op_t op,
                                     oriel_win_t win)
 {
+    const struct action action = action_of(VERB_FETCH, op, 0);
+    oriel_status_t status = ORIEL_OK;
+    if ((op == ORIEL_NO_OP || (origin_count == target_count && origin_type == target_type)) &&
+        result_count == target_count && result_type == target_type &&
+        operate_plain(win, action, target, disp, target_count, target_type, origin, result,
+                      &status))
+        return status;
     return operate(win, &(struct call){FETCH});
 }
 
@@ -108,8 +98,9 @@ oriel_status_t oriel_rget_accumulate(const void *origin, size_t origin_count,
 INLINE oriel_status_t on_one_element(struct action action, const void *origin, void *result,
                                      oriel_type_t type, int target, ptrdiff_t disp, oriel_win_t win)
 {
-    if (update_mapped(win, target, disp, action, type, origin, result))
-        return ORIEL_OK;
+    oriel_status_t status = ORIEL_OK;
+    if (operate_plain(win, action, target, disp, 1, type, origin, result, &status))
+        return status;
     if (!type_is_predefined(type))
         return FAIL(ORIEL_ERR_TYPE,
                     "this call takes one element of a predefined type, not a layout");

@@ -71,7 +71,8 @@ oriel_status_t epoch_admit_first(struct oriel_win *win, struct target *target)
         TRY(epoch_await_count(win, target->rank, &pair->posts,
                               atomic_load_explicit(&pair->completes, memory_order_relaxed) + 1));
     }
-    if (!target->control || hub->ucp_atomics) {
+    if ((!target->control || hub->ucp_atomics) &&
+        !atomic_load_explicit(&target->small_most, memory_order_relaxed)) {
         worker_enter();
         TRY(worker_leave_with(route_decide(target)));
     }

@@ -47,7 +47,8 @@ static void write_signal(struct target *peer, const struct errand *errand)
     if (errand->offset < 0)
         return;
     if (!peer->control) {
-        if (batch_append(peer, store_word, &piece) == ORIEL_OK)
+        if (batch_add_small(peer, store_word, (size_t)errand->offset, sizeof errand->value,
+                            &errand->value, NULL) == ORIEL_OK)
             batch_ship(peer, BATCH_REPLY);
     } else if (hub->dynamic) {
         regions_apply(hub, region_holding(hub, &piece), store_word, &piece);

@@ -220,14 +220,13 @@ INLINE oriel_status_t issue(struct job *job)
 
 static oriel_status_t notify(struct target *target, size_t counter)
 {
-    struct piece piece = {.blocks = 1, .side[SIDE_TARGET].at = counter};
     if (target->control) {
         counter_add(target->hub, target->control, counter);
         return ORIEL_OK;
     }
     TRY(batch_await_credit(target));
     route_follow_rdma(target);
-    TRY(batch_append(target, (struct action){VERB_NOTICE, ELEMENT_BYTE, ORIEL_NO_OP, 0}, &piece));
+    TRY(batch_add_note(target, VERB_NOTICE, counter));
     batch_ship(target, 0);
     return ORIEL_OK;
 }

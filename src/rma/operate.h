@@ -3,6 +3,8 @@
 #ifndef ORIEL_RMA_OPERATE_H
 #define ORIEL_RMA_OPERATE_H
 
+#include "path/direct.h"
+#include "path/message.h"
 #include "rma/epoch.h"
 
 struct buffer {
@@ -54,6 +56,49 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
                  __builtin_mul_overflow(count, (size_t)dense_bytes[(uintptr_t)type], &bytes)))
         return 0;
     return bytes;
+}
+
+/*
+ * The short cut for a plain call: a copy or one element on the direct
+ * path, or a small record by message. False, with nothing done, for all that operate() must see to.
+ */
+INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank, ptrdiff_t disp,
+                          size_t count, oriel_type_t type, const void *origin, void *result,
+                          oriel_status_t *status)
+{
+    if (UNLIKELY(!win || (unsigned)rank >= (unsigned)win->hub.ranks))
+        return false;
+    struct target *target = hub_target(&win->hub, rank);
+    const size_t bytes = plain_bytes(type, count);
+    size_t at = 0;
+    if (action_is_atomic(action))
+        action.element = (uint8_t)(uintptr_t)type;
+    if (UNLIKELY(!bytes || !locate(target, disp, bytes, &at) ||
+                 (action_is_atomic(action) && !action_fits(action)) ||
+                 (!origin && action_sends(action)) || (!result && action_fetches(action))))
+        return false;
+    if (UNLIKELY(!stamp_holds(&target->stamp, win)) &&
+        (*status = epoch_admit_first(win, target)) != ORIEL_OK)
+        return true;
+    if (stamp_holds(&target->fast_stamp, win) && (count == 1 || !action_is_atomic(action))) {
+        if (action.verb == VERB_PUT)
+            copy_bytes((void *)(target->memory + at), origin, bytes);
+        else if (action.verb == VERB_GET)
+            copy_bytes(result, (const void *)(target->memory + at), bytes);
+        else
+            direct_update_one(&win->hub, target->control, target->memory, action, at, origin,
+                              result);
+        *status = action_is_atomic(action) ? nudge_after(target) : ORIEL_OK;
+        return true;
+    }
+    if (bytes > atomic_load_explicit(&target->small_most, memory_order_relaxed))
+        return false;
+    worker_enter();
+    *status = batch_await_credit(target);
+    if (LIKELY(*status == ORIEL_OK))
+        *status = batch_add_small(target, action, at, bytes, origin, result);
+    worker_leave();
+    return true;
 }
 
 #endif

@@ -1,69 +1,70 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Put and get. Each tries a word on the direct path, then any contiguous data there, then the rest.
- */
+/* Put and get. Each tries a word on the direct path, then any plain call, then the rest. */
 #include "rma/operate.h"
 
-#define TRANSFER(verb_, op_, flags_, local_side)                                                   \
-    .action = {verb_, ELEMENT_BYTE, op_, flags_}, .rank = target, .disp = disp,                    \
-    .side[SIDE_TARGET] = {NULL, target_count, target_type},                                        \
+#define PUT_ACTION(flags)                                                                          \
+    {                                                                                              \
+        VERB_PUT, ELEMENT_BYTE, ORIEL_REPLACE, flags                                               \
+    }
+#define GET_ACTION(flags)                                                                          \
+    {                                                                                              \
+        VERB_GET, ELEMENT_BYTE, ORIEL_NO_OP, flags                                                 \
+    }
+#define SIDES_WITH(local_side)                                                                     \
+    .rank = target, .disp = disp, .side[SIDE_TARGET] = {NULL, target_count, target_type},          \
     .side[local_side] = {origin, origin_count, origin_type}
-#define PUT(flags) TRANSFER(VERB_PUT, ORIEL_REPLACE, flags, SIDE_ORIGIN)
-#define GET(flags) TRANSFER(VERB_GET, ORIEL_NO_OP, flags, SIDE_RESULT)
+#define PUT(flags) .action = PUT_ACTION(flags), SIDES_WITH(SIDE_ORIGIN)
+#define GET(flags) .action = GET_ACTION(flags), SIDES_WITH(SIDE_RESULT)
+#define ARGUMENTS origin, origin_count, origin_type, target, disp, target_count, target_type, win
 
-/* The place and size in a direct target, if the call is plain and, with `word`, has 8 bytes. */
-INLINE bool mapped_at(const void *origin, size_t origin_count, oriel_type_t origin_type, int rank,
-                      ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
-                      const struct oriel_win *win, bool word, void **memory, size_t *bytes)
+/* Whether the call moves 8 plain bytes to or from a direct target, and if so, where they are. */
+INLINE bool is_mapped_word(const void *origin, size_t origin_count, oriel_type_t origin_type,
+                           int rank, ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
+                           const struct oriel_win *win, void **word)
 {
     const struct target *target = fast_target(win, rank);
     size_t offset = 0;
-    if (UNLIKELY(!target || origin_type != target_type || origin_count != target_count || !origin))
+    if (UNLIKELY(!target || origin_type != target_type || origin_count != target_count || !origin ||
+                 plain_bytes(origin_type, origin_count) != sizeof(uint64_t) ||
+                 !locate(target, disp, sizeof(uint64_t), &offset)))
         return false;
-    *bytes = plain_bytes(origin_type, origin_count);
-    if (UNLIKELY(word ? *bytes != sizeof(uint64_t) ||
-                            !locate(target, disp, sizeof(uint64_t), &offset)
-                      : !*bytes || !locate(target, disp, *bytes, &offset)))
-        return false;
-    *memory = (void *)(target->memory + offset);
+    *word = (void *)(target->memory + offset);
     return true;
 }
-
-#define ARGUMENTS origin, origin_count, origin_type, target, disp, target_count, target_type, win
 
 static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,
                                        oriel_type_t origin_type, int target, ptrdiff_t disp,
                                        size_t target_count, oriel_type_t target_type,
                                        oriel_win_t win)
 {
-    void *memory = NULL;
-    size_t bytes = 0;
-    if (!mapped_at(ARGUMENTS, false, &memory, &bytes))
-        return operate(win, &(struct call){PUT(0)});
-    copy_bytes(memory, origin, bytes);
-    return ORIEL_OK;
+    oriel_status_t status = ORIEL_OK;
+    if (origin_count == target_count && origin_type == target_type &&
+        operate_plain(win, (struct action)PUT_ACTION(0), target, disp, target_count, target_type,
+                      origin, NULL, &status))
+        return status;
+    return operate(win, &(struct call){PUT(0)});
 }
 
 static NOINLINE oriel_status_t get_any(void *origin, size_t origin_count, oriel_type_t origin_type,
                                        int target, ptrdiff_t disp, size_t target_count,
                                        oriel_type_t target_type, oriel_win_t win)
 {
-    void *memory = NULL;
-    size_t bytes = 0;
-    if (!mapped_at(ARGUMENTS, false, &memory, &bytes))
-        return operate(win, &(struct call){GET(0)});
-    copy_bytes(origin, memory, bytes);
-    return ORIEL_OK;
+    oriel_status_t status = ORIEL_OK;
+    if (origin_count == target_count && origin_type == target_type &&
+        operate_plain(win, (struct action)GET_ACTION(0), target, disp, target_count, target_type,
+                      NULL, origin, &status))
+        return status;
+    return operate(win, &(struct call){GET(0)});
 }
 
 oriel_status_t oriel_put(const void *origin, size_t origin_count, oriel_type_t origin_type,
                          int target, ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
                          oriel_win_t win)
 {
-    void *memory = NULL;
-    size_t bytes = 0;
-    if (!mapped_at(ARGUMENTS, true, &memory, &bytes))
+    void *word = NULL;
+    if (!is_mapped_word(ARGUMENTS, &word))
         return put_any(ARGUMENTS);
-    copy_bytes(memory, origin, sizeof(uint64_t));
+    copy_bytes(word, origin, sizeof(uint64_t));
     return ORIEL_OK;
 }
 
@@ -71,11 +72,10 @@ oriel_status_t oriel_get(void *origin, size_t origin_count, oriel_type_t origin_
                          ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
                          oriel_win_t win)
 {
-    void *memory = NULL;
-    size_t bytes = 0;
-    if (!mapped_at(ARGUMENTS, true, &memory, &bytes))
+    void *word = NULL;
+    if (!is_mapped_word(ARGUMENTS, &word))
         return get_any(ARGUMENTS);
-    copy_bytes(origin, memory, sizeof(uint64_t));
+    copy_bytes(origin, word, sizeof(uint64_t));
     return ORIEL_OK;
 }
 

@@ -3,9 +3,9 @@
 #ifndef ORIEL_WIN_WINDOW_H
 #define ORIEL_WIN_WINDOW_H
 
+#include "net/segment.h"
 #include "path/hub.h"
 #include "win/info.h"
-#include "win/segment.h"
 
 /* The access epoch that covers several targets at once. Locks on single targets go with NONE. */
 enum access { ACCESS_NONE, ACCESS_LOCK_ALL, ACCESS_FENCE, ACCESS_START };

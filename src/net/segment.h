@@ -3,8 +3,8 @@
  * Memory for windows. What ranks share comes from one sparse file for each process. It has no name,
  * so nothing is ever left behind, and others open it through /proc, which only the same user may.
  */
-#ifndef ORIEL_WIN_SEGMENT_H
-#define ORIEL_WIN_SEGMENT_H
+#ifndef ORIEL_NET_SEGMENT_H
+#define ORIEL_NET_SEGMENT_H
 
 #include "base/base.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "win/segment.h"
+#include "net/segment.h"
 
 #include <errno.h>
 #include <fcntl.h>

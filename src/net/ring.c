@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Rings: a short cut for small messages between two processes of a host that talk often. With one
+ * writer and one reader, a message costs a single cache line, about half of what UCX's shared queue
+ * does. UCX carries whatever does not fit, and wakes a reader that sleeps.
+ */
+#include "net/segment.h"
+#include "net/ucx.h"
+
+enum { RING_BYTES = 28 * 1024, RINGS_MOST = 32, OFFER_AT = 32 /* messages */ };
+
+/* Each begins a cache line. The header, the body and the tail follow. */
+struct slot {
+    _Atomic uint32_t stamp; /* of its position; released last */
+    uint16_t head_bytes, tail_bytes;
+};
+
+struct ring {
+    _Alignas(CACHE_LINE) _Atomic uint64_t read; /* released by the reader; 0 until it has mapped */
+    _Alignas(CACHE_LINE) atomic_bool asleep;
+    /* A slot never wraps: the last may run over the end. */
+    _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
+};
+
+struct writer {
+    struct segment segment;
+    uint64_t position, limit;
+};
+
+static struct writer writers[RINGS_MOST];
+static struct reader {
+    struct ring *ring;
+    struct slot *next;
+    uint64_t position;
+} readers[RINGS_MOST];
+static unsigned writer_count, reader_count;
+
+static struct slot *slot_at(struct ring *ring, uint64_t position)
+{
+    return (struct slot *)(void *)(ring->slots + position % RING_BYTES);
+}
+
+static uint32_t stamp_of(uint64_t position)
+{
+    return (uint32_t)(position / CACHE_LINE) | 1U << 31;
+}
+
+static size_t slot_bytes(size_t message_bytes)
+{
+    return round_up(sizeof(struct slot) + message_bytes, CACHE_LINE);
+}
+
+static COLD void offer(struct peer *peer)
+{
+    struct writer *writer = &writers[writer_count];
+    if (writer_count == RINGS_MOST || !peer->by_memory || !(settings.paths & ORIEL_PATH_DIRECT) ||
+        segment_alloc(sizeof(struct ring), CACHE_LINE, true, &writer->segment) != ORIEL_OK)
+        return;
+    memset(writer->segment.memory, 0, sizeof(struct ring));
+    writer->position = RING_BYTES;
+    writer->limit = 0;
+    writer_count++;
+    port_post(peer, &(struct header){.kind = KIND_RING}, &writer->segment.place,
+              sizeof(struct place));
+    peer->writer = writer;
+}
+
+void ring_accept(const struct message *message)
+{
+    struct place place;
+    struct mapping *mapping = NULL; /* of an arena, which stays mapped */
+    char *memory = NULL;
+    if (message->body_bytes != sizeof place || reader_count == RINGS_MOST)
+        return;
+    memcpy(&place, message->body, sizeof place);
+    if (place_map(&place, &mapping, &memory) != ORIEL_OK || !memory)
+        return;
+    struct ring *ring = (struct ring *)(void *)memory;
+    readers[reader_count++] = (struct reader){ring, slot_at(ring, RING_BYTES), RING_BYTES};
+    atomic_store_explicit(&ring->asleep, worker.thread_asleep, memory_order_relaxed);
+    atomic_store_explicit(&ring->read, RING_BYTES, memory_order_release);
+}
+
+bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
+               size_t tail_bytes)
+{
+    struct writer *writer = peer->writer;
+    if (UNLIKELY(!writer)) {
+        if (++peer->small_sends == OFFER_AT)
+            offer(peer);
+        return false;
+    }
+    struct ring *ring = (struct ring *)(void *)writer->segment.memory;
+    const uint64_t end = writer->position + slot_bytes(head_bytes + tail_bytes);
+    if (UNLIKELY(end >= writer->limit)) {
+        writer->limit = atomic_load_explicit(&ring->read, memory_order_acquire) + RING_BYTES;
+        if (end >= writer->limit)
+            return false;
+    }
+    /* Old data must not pass for the next slot's stamp. */
+    struct slot *slot = slot_at(ring, writer->position), *next = slot_at(ring, end);
+    if (UNLIKELY(atomic_load_explicit(&next->stamp, memory_order_relaxed) == stamp_of(end)))
+        atomic_store_explicit(&next->stamp, 0, memory_order_relaxed);
+    /* The line that the reader polls is written last, and in one go. */
+    const size_t first = CACHE_LINE - sizeof *slot;
+    if (tail_bytes)
+        memcpy((char *)(slot + 1) + head_bytes, tail, tail_bytes);
+    if (head_bytes > first)
+        memcpy((char *)slot + CACHE_LINE, (const char *)header + first, head_bytes - first);
+    memcpy(slot + 1, header, MIN(head_bytes, first));
+    slot->head_bytes = (uint16_t)head_bytes;
+    slot->tail_bytes = (uint16_t)tail_bytes;
+    atomic_store_explicit(&slot->stamp, stamp_of(writer->position), memory_order_release);
+    writer->position = end;
+    /* Pairs with the fence in rings_arm(): either the reader sees the slot, or this the flag. */
+    full_fence();
+    if (UNLIKELY(atomic_load_explicit(&ring->asleep, memory_order_relaxed)) &&
+        atomic_exchange_explicit(&ring->asleep, false, memory_order_relaxed))
+        port_post(peer, &(struct header){.kind = KIND_RING}, NULL, 0);
+    return true;
+}
+
+static bool has_message(const struct reader *reader)
+{
+    return atomic_load_explicit(&reader->next->stamp, memory_order_acquire) ==
+           stamp_of(reader->position);
+}
+
+unsigned rings_poll(unsigned most)
+{
+    unsigned count = 0;
+    for (struct reader *reader = readers; reader < readers + reader_count; reader++)
+        for (unsigned left = most; left && has_message(reader); left--, count++) {
+            const char *head = (const char *)(reader->next + 1);
+            const size_t head_bytes = reader->next->head_bytes,
+                         tail_bytes = reader->next->tail_bytes;
+            if (LIKELY(head_bytes >= sizeof(struct header) &&
+                       head_bytes + tail_bytes <= RING_MESSAGE_MOST))
+                port_deliver(&(struct message){(const struct header *)head,
+                                               head + sizeof(struct header), head + head_bytes,
+                                               head_bytes - sizeof(struct header), tail_bytes});
+            reader->position += slot_bytes(head_bytes + tail_bytes);
+            reader->next = slot_at(reader->ring, reader->position);
+            atomic_store_explicit(&reader->ring->read, reader->position, memory_order_release);
+        }
+    return count;
+}
+
+bool rings_arm(void)
+{
+    for (unsigned i = 0; i < reader_count; i++)
+        atomic_store_explicit(&readers[i].ring->asleep, true, memory_order_relaxed);
+    full_fence();
+    for (unsigned i = 0; i < reader_count; i++)
+        if (has_message(&readers[i]))
+            return false;
+    return true;
+}
+
+void rings_release(void)
+{
+    while (writer_count)
+        segment_free(&writers[--writer_count].segment);
+    reader_count = 0;
+}
