@@ -23,7 +23,7 @@ oriel_status_t atomics_vet(const struct target *target, struct action action,
     return ORIEL_OK;
 }
 
-static enum atomic_kind native_kind(struct action action)
+static enum atomic_kind native_kind(const struct peer *peer, struct action action)
 {
     static const enum atomic_kind of_integers[OPS] = {[ORIEL_SUM] = ATOMIC_ADD,
                                                       [ORIEL_BAND] = ATOMIC_AND,
@@ -36,6 +36,9 @@ static enum atomic_kind native_kind(struct action action)
         return ATOMIC_ADD; /* of 0 */
     if (action.op == ORIEL_REPLACE && !element->value_bytes)
         return ATOMIC_SWAP;
+    /* On the CPU, UCX 1.13's fetching and, or and xor can take the old value for their operand. */
+    if (action.verb == VERB_FETCH && action.op != ORIEL_SUM && !peer->device_atomics)
+        return ATOMIC_NONE;
     return element->is_integer ? of_integers[action.op] : ATOMIC_NONE;
 }
 
@@ -134,7 +137,7 @@ static oriel_status_t keep_order(struct target *target, struct action action,
 
 oriel_status_t atomics_apply(struct target *target, struct action action, const struct piece *piece)
 {
-    const enum atomic_kind kind = native_kind(action);
+    const enum atomic_kind kind = native_kind(target->peer, action);
     const size_t span = elements[action.element].span;
     TRY(batch_confirm(target));
     TRY(target_wait(target, SCOPE_REMOTE, target->ordered_at));
