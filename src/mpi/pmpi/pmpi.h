@@ -69,6 +69,7 @@ extern MPI_Request completed_request;
 #pragma GCC visibility pop
 
 int requests_start(MPI_Comm comm);
+int request_make_endless(MPI_Request *request);
 COLD int request_watch(oriel_request_t native, MPI_Request *request);
 
 /* Serves Oriel once, from one of MPICH's waiting loops. */

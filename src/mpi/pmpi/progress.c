@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { IDLE_POLLS_PER_YIELD = 32, UNUSED_TAG = 32767 };
+enum { IDLE_POLLS_PER_YIELD = 32 };
 
 static atomic_bool finalizing;
 static bool crowded;
@@ -103,14 +103,22 @@ unsigned ucp_worker_progress(void *worker)
     return atomic_load_explicit(&real_progress, memory_order_relaxed)(worker);
 }
 
+/* Asking after an unfinished request turns that loop once, and needs no communicator. */
+static MPI_Request unfinished;
+static __typeof__(PMPI_Request_get_status) *get_status;
+
 static void poll_host(void)
 {
-    int found;
-    (void)PMPI_Iprobe(0, UNUSED_TAG, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+    int done;
+    (void)get_status(unfinished, &done, MPI_STATUS_IGNORE);
 }
 
 static int hook_progress(void)
 {
+    int error = request_make_endless(&unfinished);
+    if (error)
+        return error;
+    get_status = HOST(PMPI_Request_get_status);
     poll_host();
     atomic_store_explicit(&host_worker, atomic_load_explicit(&first_worker, memory_order_relaxed),
                           memory_order_relaxed);

@@ -61,6 +61,11 @@ static int cancel(void *state, int complete)
     return MPI_SUCCESS;
 }
 
+int request_make_endless(MPI_Request *request)
+{
+    return from_host(PMPI_Grequest_start(query, release, cancel, NULL, request));
+}
+
 /* MPICH makes no progress of its own while it spins on this. */
 static int poll_once(void *state, MPI_Status *status)
 {
