@@ -273,13 +273,19 @@ oriel_status_t operate(struct oriel_win *win, const struct call *call)
         REQUIRE(win);
         TRY(check_passive(win));
     }
-    TRY(epoch_admit(win, call->rank, &job.target));
+    TRY(window_target(win, call->rank, &job.target));
+    const bool admitted = stamp_holds(&job.target->stamp, win);
+    if (UNLIKELY(!admitted))
+        TRY(epoch_check(win, job.target));
     struct hub *hub = &win->hub;
     const bool counted = job.action.flags & ACTION_COUNTED;
     if (UNLIKELY(counted))
         TRY(counter_check(hub, call->counter));
     if (UNLIKELY(!(job.plain = read_plain(&job))))
         TRY(read_any(&job));
+    /* Only now, since a call that is refused must not count as the epoch's first. */
+    if (UNLIKELY(!admitted))
+        TRY(epoch_admit_first(win, job.target));
     if (!job.target->control || hub->dynamic ||
         (hub->ucp_atomics && action_is_atomic(job.action))) {
         worker_enter();
