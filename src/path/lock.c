@@ -14,6 +14,12 @@ static struct lock_bits *bits_of(struct control *control, int rank)
     return &control->lock[(unsigned)rank / 64];
 }
 
+bool lock_is_held(struct control *control, int rank)
+{
+    return atomic_load(&control->gate) == (((unsigned)rank + 1) | WRITING) ||
+           atomic_load(&bits_of(control, rank)->readers) & bit_of(rank);
+}
+
 bool lock_try_shared(struct control *control, int rank)
 {
     if (atomic_load(&control->gate))

@@ -12,7 +12,8 @@
 
 enum { LOCK_PATIENCE = 256 };
 
-/* These three need no ownership. */
+/* These four need no ownership. */
+bool lock_is_held(struct control *control, int rank);
 bool lock_try_shared(struct control *control, int rank);
 /* One attempt; true when the lock is held. */
 bool lock_step(const struct hub *hub, struct control *control, struct claim *claim);

@@ -16,7 +16,15 @@ oriel_status_t mark_ask(struct target *peer)
         return OUT_OF_MEMORY("a mark");
     ledger_add(peer, LEDGER_MARKS, mark);
     note_post(peer, KIND_MARK, (struct mark_note){.ticket = mark->ticket});
+    target_stir(peer); /* a batch of its that waits here may settle the mark */
     return ORIEL_OK;
+}
+
+void marks_close(struct target *peer, uint64_t ticket)
+{
+    while (!target_reached(peer, SCOPE_MARKS, ticket))
+        pool_put(&records, list_take(&peer->ledgers[LEDGER_MARKS]));
+    target_stir(peer);
 }
 
 static void answer(struct target *peer, const struct errand *errand)
@@ -39,9 +47,7 @@ static void take_answer(struct target *peer, const struct mark_note *note)
                 request->fault = (struct fault){(oriel_status_t)note->status, hub->rank,
                                                 note->culprit, .address = note->address};
         }
-    while (!target_reached(peer, SCOPE_MARKS, note->ticket))
-        pool_put(&records, list_take(&peer->ledgers[LEDGER_MARKS]));
-    target_stir(peer);
+    marks_close(peer, note->ticket);
 }
 
 void mark_receive(struct target *peer, const struct message *message)

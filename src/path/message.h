@@ -146,6 +146,7 @@ void reply_note(struct target *origin, uint8_t kind, const void *note, size_t by
 /* mark.c: peer marks. */
 
 oriel_status_t mark_ask(struct target *peer);
+void marks_close(struct target *peer, uint64_t ticket);
 void mark_receive(struct target *peer, const struct message *message);
 
 #endif

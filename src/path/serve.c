@@ -227,14 +227,20 @@ static bool serve_lock(struct target *origin, unsigned flags)
     return !origin->claiming;
 }
 
-static bool may_serve(struct target *origin, const struct header *header)
+/* Whether the batch belongs to an epoch that a fence or post of this rank has yet to open. */
+static bool is_early(struct target *origin, const struct header *header)
 {
     struct hub *hub = origin->hub;
     /* Acquire: this rank's stores before its fence come before the next epoch's operations. */
     const unsigned fences = atomic_load_explicit(&hub->control->fences, memory_order_acquire);
-    return !ledger_first(origin, LEDGER_LOANS) && (int16_t)(header->fence - fences) <= 0 &&
-           (!(header->flags & BATCH_ACCESS) ||
-            pair_is_open(control_pair(hub->control, hub->ranks, origin->rank))) &&
+    return (int16_t)(header->fence - fences) > 0 ||
+           (header->flags & BATCH_ACCESS &&
+            !pair_is_open(control_pair(hub->control, hub->ranks, origin->rank)));
+}
+
+static bool may_serve(struct target *origin, const struct header *header)
+{
+    return !ledger_first(origin, LEDGER_LOANS) && !is_early(origin, header) &&
            (!(header->flags & (BATCH_SHARED | BATCH_EXCLUSIVE)) ||
             serve_lock(origin, header->flags));
 }
@@ -248,6 +254,10 @@ static bool batch_take(struct target *origin, const struct message *message)
             list_append(&hub->stalled, &origin->stalled);
         if (origin->claiming)
             chore_schedule(&origin->chore);
+        /* What waits for this rank itself has not started, and all before it has been served. */
+        if (ledger_first(origin, LEDGER_MARKS) && !ledger_first(origin, LEDGER_LOANS) &&
+            (is_early(origin, message->header) || lock_is_held(hub->control, hub->rank)))
+            marks_close(origin, tickets);
         return false;
     }
     if (UNLIKELY(!serve_records(origin, message)))
