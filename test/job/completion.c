@@ -79,13 +79,22 @@ static window_t open_warm(size_t words, const oriel_info_t *info)
     return w;
 }
 
+/* While rank 0 has its operations held, the others send nothing that it would have to answer. */
+static void close_after_rank_0(window_t *w)
+{
+    board_announce(1);
+    while (board_step(0) < 1)
+        if (!oriel_progress())
+            sched_yield();
+    window_close_locked(w);
+}
+
 static void check_not_done(oriel_request_t *request)
 {
-    for (int i = 0; i < 200; i++, sched_yield())
+    for (int i = 0; fabric_sees_all() && i < 200; i++, sched_yield())
         CHECK(!is_done(request));
 }
 
-/* Rank 0 alone has its operations held, while no collective of the test needs its messages. */
 CASE(completion, later_completions_do_not_end_a_flush_request, .each_flavor = true)
 {
     enum { LATER = 50, WORDS = 100 };
@@ -100,14 +109,13 @@ CASE(completion, later_completions_do_not_end_a_flush_request, .each_flavor = tr
         OK(fetches ? oriel_get(first, WORDS, ORIEL_INT64, right, at, WORDS, ORIEL_INT64, w.win)
                    : oriel_put(first, WORDS, ORIEL_INT64, right, at, WORDS, ORIEL_INT64, w.win));
         OK(oriel_win_rflush(right, w.win, &requests[0]));
-        oriel_progress();
-        const int held = fabric_pass();
+        fabric_catch();
         OK((fetches ? oriel_win_rflush_local : oriel_win_rflush)(ORIEL_ALL_TARGETS, w.win,
                                                                  &requests[1]));
         for (int i = 0; i < LATER; i++)
             get_word(&w, &later[i], right, WORDS + i);
         OK(oriel_win_rflush(right, w.win, &requests[2]));
-        for (size_t i = 0; held && i < COUNT(requests); i++)
+        for (size_t i = 0; i < COUNT(requests); i++)
             check_not_done(&requests[i]);
         fabric_release();
         OK(oriel_request_wait(&requests[1]));
@@ -115,7 +123,7 @@ CASE(completion, later_completions_do_not_end_a_flush_request, .each_flavor = tr
         OK(oriel_request_wait(&requests[2]));
         OK(oriel_request_wait(&requests[0]));
     }
-    window_close_locked(&w);
+    close_after_rank_0(&w);
 }
 
 CASE(completion, a_flush_request_does_not_wait_for_later_operations, .each_flavor = true)
@@ -134,15 +142,14 @@ CASE(completion, a_flush_request_does_not_wait_for_later_operations, .each_flavo
         fabric_hold();
         OK(oriel_rget(later, WORDS, ORIEL_INT64, right, word_at(&w, right, WORDS), WORDS,
                       ORIEL_INT64, w.win, &get));
-        const int held = fabric_pass();
+        fabric_catch();
         OK(oriel_request_wait(&flush));
         CHECK_EQ(first[0], 0);
-        if (held)
-            check_not_done(&get);
+        check_not_done(&get);
         fabric_release();
         OK(oriel_request_wait(&get));
     }
-    window_close_locked(&w);
+    close_after_rank_0(&w);
 }
 
 CASE(completion, order_holds_between_any_two_operations, .each_flavor = true)
@@ -191,7 +198,7 @@ CASE(completion, order_does_not_wait, .each_flavor = true)
         fabric_hold();
         OK(oriel_put(first, WORDS, ORIEL_INT64, right, word_at(&w, right, 0), WORDS, ORIEL_INT64,
                      w.win));
-        fabric_pass();
+        fabric_catch();
         OK(oriel_win_order(right, w.win));
         put_word(&w, &second, right, 0);
         for (int i = 0; i < 200; i++, sched_yield())
@@ -200,7 +207,25 @@ CASE(completion, order_does_not_wait, .each_flavor = true)
         OK(oriel_win_flush(right, w.win));
         CHECK_EQ(read_word(&w, right, 0), second);
     }
-    window_close_locked(&w);
+    close_after_rank_0(&w);
+}
+
+/* With any order asked for, the second call would wait for the first, which is held. */
+CASE(completion, no_accumulate_ordering_lets_atomics_overtake)
+{
+    const int64_t one = 1;
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = open_warm(1, INFO({"oriel_atomics", "ucp"}, {"accumulate_ordering", "none"}));
+    if (rank == 0 && right != 0 && window_has_ucp_atomics(&w)) {
+        fabric_hold();
+        accumulate_word(&w, &one, right, 0, ORIEL_SUM);
+        fabric_catch();
+        accumulate_word(&w, &one, right, 0, ORIEL_SUM);
+        fabric_release();
+        OK(oriel_win_flush(right, w.win));
+        CHECK_EQ(read_word(&w, right, 0), 2);
+    }
+    close_after_rank_0(&w);
 }
 
 CASE(completion, marks_cover_unflushed_operations, .each_flavor = true)
@@ -236,6 +261,49 @@ CASE(completion, a_mark_of_nothing_needs_no_epoch, .each_flavor = true)
         oriel_request_t request;
         OK(oriel_win_mark(i % 2 ? ORIEL_MARK_PEER : ORIEL_MARK_SELF, i / 2, w.win, &request));
         OK(oriel_request_wait(&request));
+    }
+    window_close(&w);
+}
+
+enum gate { LOCK, POST, FENCE, GATES };
+
+static void run_ahead(const window_t *w, enum gate gate, const int64_t *value)
+{
+    OK(gate == LOCK   ? oriel_win_lock(ORIEL_LOCK_SHARED, 1, 0, w->win)
+       : gate == POST ? oriel_win_start(&right, 1, 0, w->win)
+                      : oriel_win_fence(ORIEL_MODE_NOPRECEDE, w->win));
+    put_word(w, value, 1, 0);
+    OK(gate == LOCK   ? oriel_win_unlock(1, w->win)
+       : gate == POST ? oriel_win_complete(w->win)
+                      : ORIEL_OK);
+}
+
+/* The peer's next epoch waits for this rank, so a mark that waited for that would never end. */
+CASE(completion, a_peer_mark_does_not_wait_for_what_this_rank_holds_up, .each_flavor = true,
+     .min_ranks = 2)
+{
+    window_t w = window_open(8, NULL);
+    for (enum gate gate = 0; gate < GATES; gate++) {
+        const int64_t sent = 1 + gate;
+        oriel_request_t request;
+        OK(rank == 1 && gate == LOCK ? oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, 1, 0, w.win)
+                                     : ORIEL_OK);
+        barrier();
+        if (rank == 0) {
+            run_ahead(&w, gate, &sent);
+        } else if (rank == 1) {
+            pause_ms(10);
+            OK(oriel_win_mark(ORIEL_MARK_PEER, 0, w.win, &request));
+            OK(oriel_request_wait(&request));
+            CHECK_EQ(w.words[0], gate);
+            OK(gate == LOCK ? oriel_win_unlock(1, w.win) : ORIEL_OK);
+            OK(gate == POST ? oriel_win_post(&left, 1, 0, w.win) : ORIEL_OK);
+            OK(gate == POST ? oriel_win_wait(w.win) : ORIEL_OK);
+        }
+        OK(gate == FENCE && rank != 0 ? oriel_win_fence(ORIEL_MODE_NOPRECEDE, w.win) : ORIEL_OK);
+        OK(gate == FENCE ? oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win) : ORIEL_OK);
+        window_settle(&w);
+        CHECK_EQ(w.words[0], rank == 1 ? sent : 0);
     }
     window_close(&w);
 }

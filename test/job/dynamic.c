@@ -194,19 +194,25 @@ CASE(dynamic, one_layout_reaches_several_regions)
 {
     int64_t memory[9] = {0};
     const int64_t sent[4] = {1, 2, 3, 4};
-    int64_t fetched[4];
     oriel_type_t pairs;
     window_t w = open_empty(memory);
     OK(oriel_type_vector(2, 2, 40, ORIEL_INT64, &pairs));
     OK(oriel_win_attach(w.win, &memory[1], 16));
     OK(oriel_win_attach(w.win, &memory[6], 16));
-    barrier();
-    OK(oriel_put(sent, 4, ORIEL_INT64, right, word_at(&w, right, 1), 1, pairs, w.win));
-    OK(oriel_win_flush(right, w.win));
-    OK(oriel_get(fetched, 4, ORIEL_INT64, right, word_at(&w, right, 1), 1, pairs, w.win));
+    for (int target = rank, turn = 0; turn < 2; turn++, target = right) {
+        const ptrdiff_t at = word_at(&w, target, 1);
+        int64_t fetched[4] = {0};
+        memset(memory, 0, sizeof memory);
+        window_settle(&w);
+        OK(oriel_put(sent, 4, ORIEL_INT64, target, at, 1, pairs, w.win));
+        OK(oriel_win_flush(target, w.win));
+        OK(oriel_get(fetched, 4, ORIEL_INT64, target, at, 1, pairs, w.win));
+        OK(oriel_win_flush(target, w.win));
+        window_settle(&w);
+        CHECK_BYTES(fetched, sent, sizeof sent);
+        CHECK_BYTES(memory, ((int64_t[9]){0, 1, 2, 0, 0, 0, 3, 4}), sizeof memory);
+    }
     window_close_locked(&w);
-    CHECK_BYTES(fetched, sent, sizeof sent);
-    CHECK_BYTES(memory, ((int64_t[9]){0, 1, 2, 0, 0, 0, 3, 4}), sizeof memory);
     OK(oriel_type_free(&pairs));
 }
 

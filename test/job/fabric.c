@@ -55,10 +55,22 @@ void fabric_hold(void)
     holding = true;
 }
 
-int fabric_pass(void)
+void fabric_pass(void)
 {
     holding = false;
-    return held;
+}
+
+bool fabric_sees_all(void)
+{
+    const char *paths = getenv("ORIEL_PATHS");
+    return paths && !strstr(paths, "direct");
+}
+
+void fabric_catch(void)
+{
+    while (fabric_sees_all() && !held)
+        oriel_progress();
+    fabric_pass();
 }
 
 void fabric_release(void)

@@ -8,11 +8,18 @@
 #ifndef TEST_JOB_FABRIC_H
 #define TEST_JOB_FABRIC_H
 
+#include <stdbool.h>
+
 /* Operations that the library starts between these two calls wait for fabric_release(). */
 void fabric_hold(void);
-/* Returns how many are held. */
-int fabric_pass(void);
+void fabric_pass(void);
 void fabric_release(void);
+
+/* Whether all traffic comes through here; with the direct path, some goes through shared memory. */
+bool fabric_sees_all(void);
+
+/* Like fabric_pass(), but where it sees all, it first drives progress until something is held. */
+void fabric_catch(void);
 
 typedef struct {
     long messages, puts, gets, atomics, flushes, endpoints, keys;

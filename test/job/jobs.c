@@ -1,42 +1,39 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Runs the groups of cases in test/job/cases as jobs. A suite is a setting, and a test is a group:
- * `--filter 'rdma/passive'`. The statistics of every job must show the paths that it was meant for.
+ * `--filter 'rdma/passive'`. Where a setting is meant for one path, the statistics must show it.
  */
 #include "support/job.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
     job_t job;
-    const char *flags;  /* For the ranks. */
     const char *barred; /* Paths that no window may have taken, as a regular expression. */
     const char *used;   /* A path that some window must have taken. */
+    const char *flags;  /* For the ranks. */
 } setting_t;
 
 #define RDMA "ORIEL_PATHS=rdma "
 #define MESSAGE "ORIEL_PATHS=message "
 #define ANY "ORIEL_PATHS=direct,rdma,message "
 
-static const setting_t direct = {{.ranks = 3, .env = "ORIEL_PATHS=direct"}, "", "rdma", "direct"};
-static const setting_t rdma = {{.ranks = 2, .env = RDMA}, "", "direct", "rdma"};
-static const setting_t message = {{.ranks = 3, .env = MESSAGE}, "", "direct|rdma", "message"};
-static const setting_t atomics = {{.ranks = 2, .env = ANY "ORIEL_ATOMICS=ucp"}, "", NULL, NULL};
-static const setting_t separate = {
-    {.ranks = 2, .env = ANY "ORIEL_MEMORY_MODEL=separate"}, "", NULL, "direct"};
-static const setting_t shuffled = {
-    {.ranks = 2, .env = "ORIEL_PATHS=rdma,message ORIEL_RDMA_FROM=256 TEST_SHUFFLE=1"},
-    "",
-    "direct",
-    NULL};
-static const setting_t unthreaded = {
-    {.ranks = 2, .env = ANY "ORIEL_PROGRESS=off"}, "--one-thread", NULL, "direct"};
-static const setting_t alone = {{.ranks = 0, .env = ANY}, "", NULL, "direct"};
-static const setting_t crowd = {{.ranks = 8, .env = ANY}, "", NULL, "direct"};
-static const setting_t hosts = {{.ranks = 3, .hosts = 2, .env = ANY}, "", NULL, "message"};
-static const setting_t hosts_rdma = {
-    {.ranks = 2, .hosts = 2, .env = RDMA "ORIEL_ATOMICS=ucp"}, "", "direct", "rdma"};
+/* clang-format off */
+static const setting_t
+    direct =     {{.ranks = 3, .env = "ORIEL_PATHS=direct"}, "rdma", "direct", NULL},
+    rdma =       {{.ranks = 2, .env = RDMA}, "direct", "rdma", NULL},
+    message =    {{.ranks = 3, .env = MESSAGE}, "direct|rdma", "message", NULL},
+    hosts_rdma = {{.ranks = 2, .env = RDMA "ORIEL_ATOMICS=ucp", .hosts = 2}, "direct", "rdma", NULL},
+    hosts =      {.job = {.ranks = 3, .env = ANY, .hosts = 2}},
+    alone =      {.job = {.ranks = 0, .env = ANY}},
+    crowd =      {.job = {.ranks = 8, .env = ANY}},
+    atomics =    {.job = {.ranks = 2, .env = ANY "ORIEL_ATOMICS=ucp"}},
+    separate =   {.job = {.ranks = 2, .env = ANY "ORIEL_MEMORY_MODEL=separate"}},
+    shuffled =   {.job = {.ranks = 2, .env = "ORIEL_PATHS=rdma,message ORIEL_RDMA_FROM=256 TEST_SHUFFLE=1"}},
+    unthreaded = {.job = {.ranks = 2, .env = ANY "ORIEL_PROGRESS=off"}, .flags = "--one-thread"};
+/* clang-format on */
 
 static int windows_that_took(const char *report, const char *paths)
 {
@@ -45,17 +42,18 @@ static int windows_that_took(const char *report, const char *paths)
     return count_lines(report, pattern);
 }
 
+/* Counting turns the library's short cuts off, so a setting that names no path runs without. */
 static void run(setting_t setting, const char *group)
 {
     char command[128];
     char env[256];
-    (void)snprintf(command, sizeof command, "test/job/cases %s '%s/*'", setting.flags, group);
-    (void)snprintf(env, sizeof env, "ORIEL_STATS=1 %s", setting.job.env);
+    (void)snprintf(command, sizeof command, "test/job/cases %s '%s/*'",
+                   setting.flags ? setting.flags : "", group);
+    (void)snprintf(env, sizeof env, "ORIEL_STATS=%d %s",
+                   setting.used || strcmp(group, "paths") == 0, setting.job.env);
     setting.job.command = command;
     setting.job.env = env;
     job_result_t result = job_run_ok(setting.job);
-    cr_expect_gt(
-        count_lines(result.err, "^oriel: stats.* direct=[0-9]+ rdma=[0-9]+ message=[0-9]+"), 0);
     if (setting.barred)
         cr_expect_eq(windows_that_took(result.err, setting.barred), 0, "%s", result.err);
     if (setting.used)
@@ -90,21 +88,21 @@ RUN(alone, threads)
 
 Test(message, traffic)
 {
-    run((setting_t){{.ranks = 2, .env = MESSAGE "ORIEL_PROGRESS=off"}, "", .used = "message"},
+    run((setting_t){{.ranks = 2, .env = MESSAGE "ORIEL_PROGRESS=off"}, .used = "message"},
         "traffic");
 }
 
 Test(crowd, first_use)
 {
-    run((setting_t){{.ranks = 8, .env = RDMA}, "", .used = "rdma"}, "first_use");
+    run((setting_t){{.ranks = 8, .env = RDMA}, .used = "rdma"}, "first_use");
 }
 
 Test(contiguous_only, by_flag_or_setting)
 {
-    const setting_t flag = {{.ranks = 2, .env = ANY}, "--contiguous-only", .used = "direct"};
+    const setting_t flag = {{.ranks = 2, .env = ANY}, .flags = "--contiguous-only"};
     run(flag, "contiguous_only");
     run(flag, "transfer");
-    run((setting_t){{.ranks = 2, .env = RDMA "ORIEL_CONTIGUOUS_ONLY=yes"}, "", .used = "rdma"},
+    run((setting_t){{.ranks = 2, .env = RDMA "ORIEL_CONTIGUOUS_ONLY=yes"}, .used = "rdma"},
         "contiguous_only");
 }
 
@@ -112,10 +110,9 @@ Test(large, on_each_path)
 {
     run(alone, "large");
     run(rdma, "large");
-    run((setting_t){{.ranks = 2, .env = MESSAGE}, "", .used = "message"}, "large");
+    run((setting_t){{.ranks = 2, .env = MESSAGE}, .used = "message"}, "large");
 }
 
-/* Without statistics, which would print a line for each window. */
 Test(growth, memory_stays_flat)
 {
     job_passes((job_t){"test/job/cases 'growth/*'", .ranks = 2, .env = ANY});

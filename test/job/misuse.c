@@ -82,8 +82,8 @@ CASE(misuse, a_rank_outside_the_team, .each_flavor = true)
     REFUSED(oriel_win_flush(-1, w.win), ORIEL_ERR_RANK, valid);
     REFUSED(oriel_win_lock(ORIEL_LOCK_SHARED, ranks, 0, w.win), ORIEL_ERR_RANK, valid);
     REFUSED(oriel_win_unlock(ranks, w.win), ORIEL_ERR_RANK, valid);
-    REFUSED(oriel_win_post((int[]){0, ranks}, 2, 0, w.win), ORIEL_ERR_RANK, valid);
-    REFUSED(oriel_win_start((int[]){0, -1}, 2, 0, w.win), ORIEL_ERR_RANK, valid);
+    REFUSED(oriel_win_post(&ranks, 1, 0, w.win), ORIEL_ERR_RANK, valid);
+    REFUSED(oriel_win_start((int[]){-1}, 1, 0, w.win), ORIEL_ERR_RANK, valid);
     CHECK(oriel_win_post((int[]){0, 0}, 2, 0, w.win) != ORIEL_OK);
     CHECK(oriel_win_start((int[]){0, 0}, 2, 0, w.win) != ORIEL_OK);
     OK(oriel_win_lock_all(0, w.win));
@@ -282,6 +282,17 @@ CASE(misuse, no_epoch_or_the_wrong_one, .each_flavor = true)
     check_unharmed_and_close(&w);
 }
 
+/* Otherwise this rank alone would need one more fence, and the others would wait for it in free. */
+CASE(misuse, a_refused_operation_does_not_open_the_epoch_of_a_fence, .each_flavor = true)
+{
+    window_t w = window_open(SIZE, NULL);
+    OK(oriel_win_fence(0, w.win));
+    REFUSED(oriel_put(sent, 2, ORIEL_INT64, right, word_at(&w, right, 0), 1, ORIEL_INT64, w.win),
+            ORIEL_ERR_COUNT, NULL);
+    OK(oriel_win_lock_all(0, w.win));
+    check_unharmed_and_close(&w);
+}
+
 CASE(misuse, an_assertion_or_lock_type_that_the_call_does_not_take)
 {
     window_t w = window_open(SIZE, NULL);
@@ -303,7 +314,7 @@ CASE(contiguous_only, a_layout_is_refused_and_moves_nothing, .each_flavor = true
     window_t w = open_used();
     const ptrdiff_t at = word_at(&w, right, 0);
     OK(oriel_type_contiguous(2, ORIEL_INT64, &pair));
-    all_refuse(w.win, right, at, 1, pair, ORIEL_ERR_TYPE, "CONTIGUOUS_ONLY");
+    all_refuse(w.win, right, at, 1, pair, ORIEL_ERR_TYPE, "only contiguous");
     REFUSED(oriel_put(sent, 1, pair, right, at, 2, ORIEL_INT64, w.win), ORIEL_ERR_TYPE, NULL);
     REFUSED(oriel_put(sent, 2, ORIEL_INT64, right, at, 1, pair, w.win), ORIEL_ERR_TYPE, NULL);
     REFUSED(oriel_get_accumulate(sent, 2, ORIEL_INT64, got, 1, pair, right, at, 2, ORIEL_INT64,

@@ -67,7 +67,7 @@ static void check_path(const window_t *w, int target, enum kind kind, size_t byt
     CHECK_EQ(after.message - before.message, path == ORIEL_PATH_MESSAGE ? 2 : 0);
     const fabric_counts_t now = fabric_counts();
     CHECK_EQ(now.puts + now.atomics > calls.puts + calls.atomics, path == ORIEL_PATH_RDMA);
-    CHECK(path != ORIEL_PATH_MESSAGE || now.messages > calls.messages);
+    CHECK(path != ORIEL_PATH_MESSAGE || !fabric_sees_all() || now.messages > calls.messages);
     OK(oriel_type_free(&type));
 }
 

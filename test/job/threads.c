@@ -89,6 +89,8 @@ static oriel_team_t teams[THREADS];
 /* The keys are new each time, so the threads also agree through PMIx at once. */
 static void use_own_team(int thread)
 {
+    const int next = (oriel_team_rank(teams[thread]) + 1) % ranks;
+    const int previous = (oriel_team_rank(teams[thread]) + ranks - 1) % ranks;
     for (int round = 0; round < 6; round++) {
         const int64_t sent = 1 + round * THREADS + thread;
         int64_t *memory;
@@ -98,9 +100,9 @@ static void use_own_team(int thread)
         OK(oriel_win_allocate(8, 8, INFO({"oriel_counters", counters}), teams[thread], &memory,
                               &win));
         CHECK_EQ(window_attr(win).counters, 100 + sent);
-        OK(round % 2 ? oriel_win_fence(0, win) : oriel_win_post(&left, 1, 0, win));
-        OK(round % 2 ? ORIEL_OK : oriel_win_start(&right, 1, 0, win));
-        OK(oriel_put(&sent, 1, ORIEL_INT64, right, 0, 1, ORIEL_INT64, win));
+        OK(round % 2 ? oriel_win_fence(0, win) : oriel_win_post(&previous, 1, 0, win));
+        OK(round % 2 ? ORIEL_OK : oriel_win_start(&next, 1, 0, win));
+        OK(oriel_put(&sent, 1, ORIEL_INT64, next, 0, 1, ORIEL_INT64, win));
         OK(round % 2 ? ORIEL_OK : oriel_win_complete(win));
         OK(round % 2 ? oriel_win_fence(0, win) : oriel_win_wait(win));
         CHECK_EQ(*memory, sent);
@@ -111,7 +113,7 @@ static void use_own_team(int thread)
 CASE(threads, make_windows_on_teams_with_the_same_members)
 {
     for (int i = 0; i < THREADS; i++)
-        OK(oriel_team_split(world, 0, 0, &teams[i]));
+        OK(oriel_team_split(world, 0, i ? rank : -rank, &teams[i]));
     in_threads(use_own_team);
     for (int i = 0; i < THREADS; i++)
         OK(oriel_team_free(&teams[i]));
