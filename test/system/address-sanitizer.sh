@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 # The tests pass under ASan and UBSan. The same run measures line coverage, into coverage/.
-. "$(dirname "$0")/common.sh"
+. "$(dirname "$0")/sanitizers.sh"
 needs gcovr
 
 rebuild address CC="gcc -fsanitize=address,undefined -fno-sanitize-recover=all" CFLAGS="-O1 -g --coverage"

@@ -65,20 +65,6 @@ rebuild() {
     make --silent --jobs "$(nproc)" check TESTS= >/dev/null
 }
 
-# sanitized COMMAND...: fails on a report from any process, even from one that is meant to fail.
-sanitized() {
-    local status=0 log="log_path=$scratch/report" rules=$source_dir/test/system
-    # Sanitizers want a fixed layout of memory, and their own hooks on it and on signals.
-    ASAN_OPTIONS="$log allocator_may_return_null=1" UBSAN_OPTIONS="$log print_stacktrace=1" \
-        LSAN_OPTIONS="suppressions=$rules/leaks.supp print_suppressions=0" \
-        TSAN_OPTIONS="$log allocator_may_return_null=1 suppressions=$rules/races.supp" \
-        UCX_MEM_EVENTS=no UCX_HANDLE_ERRORS=none TEST_TIME_SCALE=5 \
-        setarch --addr-no-randomize "$@" || status=$?
-    ! grep -s -h -B 2 -A 60 -E 'ERROR|WARNING: Thread|runtime error' "$scratch"/report.* ||
-        fail "a sanitizer made the reports above"
-    return $status
-}
-
 # make_tarball: leaves $scratch/oriel-VERSION.tar.gz, and names it in $tarball.
 make_tarball() {
     make -C "$build_dir" --silent dist >/dev/null

@@ -4,12 +4,27 @@
 . "$(dirname "$0")/common.sh"
 
 # One guest runs all the jobs, since it is slow to boot.
-[[ -e /sys/class/infiniband/rxe0 ]] || {
-    "$hosts/soft-roce" "$0"
+if [[ ${1:-} != in-guest ]]; then
+    "$hosts/soft-roce" "$0" in-guest
     exit
-}
-seconds=600
+fi
+seconds=400
 export UCX_NET_DEVICES=rxe0:1 ORIEL_STATS=1
+
+# job PATTERN COMMAND...: two ranks, which their host names set apart, so that they share no memory.
+job() {
+    # shellcheck disable=SC2016 # Each rank expands it.
+    expect passes "$1" ./oriel-run -n 2 unshare --uts sh -c 'hostname host$PMIX_RANK && exec "$@"' - "${@:2}"
+    ! grep -E 'UCX +(WARN|ERROR)' "$scratch/output" || fail "UCX complained"
+}
 took_rdma='^oriel: stats.* rdma=[1-9]'
 
-expect passes "$took_rdma" ./oriel-run -n 2 test/job/cases --flavor dynamic 'paths/*' 'dynamic/*'
+# The other groups need gigabytes, or settings of their own.
+mapfile -t cases < <(test/job/cases --list | grep -Ev '^(large|growth|traffic|contiguous_only)/')
+job "$took_rdma" test/job/cases "${cases[@]}"
+job "$took_rdma" test/job/cases --flavor dynamic 'transfer/*'
+ORIEL_ATOMICS=ucp job "$took_rdma" test/job/cases --flavor create 'accumulate/*' 'counters/*'
+
+job 'host1 +rdma +rdma +rdma +rc_verbs/rxe0:1 +emulated' ./oriel-bench info
+job '^get .* rdma +rc_verbs' ./oriel-bench latency --op put,get --sizes 8,64K --time 5ms
+job '^put .* rdma +rc_verbs' ./oriel-bench bandwidth --flavor dynamic --sizes 8,64K --time 5ms
