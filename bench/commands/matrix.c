@@ -152,10 +152,10 @@ static void play(matrix_t *matrix)
 static json_t *link_row(const options_t *options, const link_t *link, const sighting_t *seen)
 {
     workload_t work = case_at(options, 0);
-    json_t *row =
-        output_new_row(options, PACK("{si si ss ss sI}", "from", link->from, "to", link->to,
-                                     "operation", work.op->name, "flavor", flavor_name(work.flavor),
-                                     "bandwidth_bytes", (json_int_t)work.bytes));
+    json_t *row = output_new_row(
+        options, PACK("{si si ss ss sI sI}", "from", link->from, "to", link->to, "operation",
+                      work.op->name, "flavor", flavor_name(work.flavor), "bandwidth_bytes",
+                      (json_int_t)work.bytes, "bandwidth_batch", (json_int_t)work.batch));
     set(row, "from_host", json_string(system_host_name(link->from)));
     set(row, "to_host", json_string(system_host_name(link->to)));
     set(row, "path", json_string(path_name(seen->path)));
@@ -177,8 +177,8 @@ static void name_link(const link_t *link)
 {
     output_finding(
         PACK("{ss si si}", "kind", "link", "from", link->from, "to", link->to),
-        "the link from %s (rank %d) to %s (rank %d) stands out: %.4g us and %.0f MB/s, where "
-        "good links have %.4g us and %.0f MB/s",
+        "the link from %s (rank %d) to %s (rank %d) stands out: %.4g us and %.5g MB/s, where "
+        "good links have %.4g us and %.5g MB/s",
         system_host_name(link->from), link->from, system_host_name(link->to), link->to,
         link->measures[MEASURE_LATENCY].median / 1e3,
         link->measures[MEASURE_BANDWIDTH].median / 1e6, link->typical[MEASURE_LATENCY] / 1e3,
@@ -212,7 +212,7 @@ static void report(const matrix_t *matrix)
 static void check(const options_t *options)
 {
     if (cases_count(options) > 1)
-        job_refuse("matrix takes one --op, one --flavor and one size");
+        job_refuse("matrix takes one value each for --op, --flavor, --sizes and --batch");
     if (options->typed[OPTION_PER_HOST] && job_system.hosts < 2)
         job_refuse("--per-host needs ranks on 2 hosts or more, but all are on one");
     cases_check(options, NULL);
@@ -249,6 +249,7 @@ const command_t matrix_command = {
     .defaults = {[OPTION_FLAVOR] = "allocate",
                  [OPTION_OP] = "put",
                  [OPTION_SIZES] = "1M",
+                 [OPTION_BATCH] = "",
                  [OPTION_PER_HOST] = "",
                  [OPTION_THRESHOLD] = "1.5",
                  EFFORT_DEFAULTS("50ms")},

@@ -7,35 +7,51 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { WINDOW_BYTES = 4096, IDLE_TIMES = 5, CHECKED_REGIONS = 16 };
+enum { WINDOW_BYTES = 4096, IDLE_TIMES = 5, MAX_IDLE_NS = 2000000000, CHECKED_REGIONS = 16 };
 
 /* A moment in the life of a rank, or the difference between two. */
 typedef struct usage {
-    double nanoseconds, private_kib, resident_kib;
+    double us, cpu_us, private_kib, resident_kib;
 } usage_t;
 
 static usage_t init_cost;
 
-static usage_t memory_now(void)
+static void read_clocks(usage_t *usage)
 {
-    return (usage_t){.private_kib = system_number("/proc/self/smaps_rollup", "Anonymous"),
-                     .resident_kib = system_number("/proc/self/smaps_rollup", "Rss")};
+    usage->cpu_us = (double)clock() * 1e6 / CLOCKS_PER_SEC;
+    usage->us = (double)clock_now() / 1e3;
 }
 
-static usage_t growth_since(usage_t before, double nanoseconds)
+static void read_memory(usage_t *usage)
 {
-    usage_t now = memory_now();
-    return (usage_t){nanoseconds, now.private_kib - before.private_kib,
-                     now.resident_kib - before.resident_kib};
+    usage->private_kib = system_number("/proc/self/smaps_rollup", "Anonymous");
+    usage->resident_kib = system_number("/proc/self/smaps_rollup", "Rss");
+}
+
+/* Reading the memory is slow, so it lies outside the readings of the clocks. */
+static usage_t usage_start(void)
+{
+    usage_t start;
+    read_memory(&start);
+    read_clocks(&start);
+    return start;
+}
+
+static usage_t usage_since(usage_t start)
+{
+    usage_t now;
+    read_clocks(&now);
+    read_memory(&now);
+    return (usage_t){now.us - start.us, now.cpu_us - start.cpu_us,
+                     now.private_kib - start.private_kib, now.resident_kib - start.resident_kib};
 }
 
 oriel_status_t setup_timed_init(unsigned flags)
 {
-    usage_t before = memory_now();
-    int64_t start = clock_now();
+    usage_t start = usage_start();
     oriel_status_t status =
         oriel_init(&(oriel_init_params_t){sizeof(oriel_init_params_t), .flags = flags});
-    init_cost = growth_since(before, (double)(clock_now() - start));
+    init_cost = usage_since(start);
     return status;
 }
 
@@ -56,7 +72,8 @@ static json_t *step_row(const options_t *options, const char *step)
 static json_t *cost_row(const options_t *options, const char *step, usage_t cost, int shared_by)
 {
     json_t *row = step_row(options, step);
-    set(row, "once_us", json_real(median_rank(cost.nanoseconds) / 1e3 / shared_by));
+    set(row, "once_us", json_real(median_rank(cost.us) / shared_by));
+    set(row, "cpu_us", json_real(median_rank(cost.cpu_us) / shared_by));
     set(row, "private_kib", json_real(median_rank(cost.private_kib) / shared_by));
     set(row, "resident_kib", json_real(median_rank(cost.resident_kib) / shared_by));
     return row;
@@ -77,26 +94,24 @@ static void fetch_mark(oriel_win_t win, int rank, ptrdiff_t base, size_t index)
         job_wrong_data("word %zu of rank %d, after a get", index, rank);
 }
 
-/* The memory is read when all are done, so that it includes being reached by the others. */
+/* It ends when all are done, so that it includes being reached by the others. */
 static usage_t reach_peers(oriel_win_t win)
 {
-    usage_t before = memory_now();
+    usage_t start = usage_start();
     must(oriel_team_barrier(oriel_team_world()));
-    int64_t start = clock_now();
+    read_clocks(&start);
     for (int distance = 1; distance < job_size(); distance++)
         fetch_mark(win, (job_rank() + distance) % job_size(), 0, 0);
-    double time = clock_interval(start, clock_now());
     must(oriel_team_barrier(oriel_team_world()));
-    return growth_since(before, time);
+    return usage_since(start);
 }
 
 /* User memory needs an endpoint to each peer, also on this host. */
 static void measure_first_uses(const options_t *options)
 {
-    usage_t before = memory_now();
-    int64_t start = clock_now();
+    usage_t start = usage_start();
     window_t window = window_open(FLAVOR_CREATE, WINDOW_BYTES, options->info, oriel_team_world());
-    usage_t first_window = growth_since(before, clock_interval(start, clock_now()));
+    usage_t first_window = usage_since(start);
     *(uint64_t *)(void *)window.memory = mark_of(job_rank(), 0);
     must(oriel_win_out(window.win));
     must(oriel_win_lock_all(ORIEL_MODE_NOCHECK, window.win));
@@ -219,13 +234,12 @@ static void measure_regions(const options_t *options, size_t count)
 static void measure_idling(const options_t *options)
 {
     window_t window = window_open(FLAVOR_CREATE, WINDOW_BYTES, options->info, oriel_team_world());
-    int64_t start = clock_now();
-    clock_t used = clock();
-    clock_sleep((int64_t)MIN(option_value(options, OPTION_TIME) * IDLE_TIMES, 10000000000));
-    double busy = (double)(clock() - used) * 1e9 / CLOCKS_PER_SEC / (double)(clock_now() - start);
+    usage_t start = usage_start();
+    clock_sleep((int64_t)MIN(option_value(options, OPTION_TIME) * IDLE_TIMES, MAX_IDLE_NS));
+    usage_t idle = usage_since(start);
     window_close(&window);
     json_t *row = step_row(options, "idle");
-    set(row, "cpu_percent", json_real(100 * median_rank(busy)));
+    set(row, "cpu_percent", json_real(100 * median_rank(idle.cpu_us / idle.us)));
     output_add(row);
 }
 

@@ -29,7 +29,7 @@ static const struct part {
     {&bandwidth_command, {[OPTION_OP] = "put,get", [OPTION_SIZES] = "8,512,32k,1M"}},
     {&contention_command, {[OPTION_OP] = "fetch-op,lock"}},
     {&overlap_command, {[OPTION_FLAVOR] = "create", [OPTION_OP] = "get", [OPTION_SIZES] = "8,1M"}},
-    {&matrix_command, {0}},
+    {&matrix_command, {[OPTION_SIZES] = "256k", [OPTION_BATCH] = "4"}},
 };
 
 static void run(const options_t *survey)

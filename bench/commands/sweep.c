@@ -67,7 +67,7 @@ static void run(const options_t *options)
         [OPTION_PATTERN] = "one-way", [OPTION_FLAVOR] = "allocate", [OPTION_SYNC] = "flush",       \
         [OPTION_TYPE] = "integer", [OPTION_THREADS] = "1", [OPTION_BATCH] = (batch),               \
         [OPTION_BLOCK] = "", [OPTION_OP] = "put", [OPTION_SIZES] = "8:1M", [OPTION_STRIDE] = "",   \
-        [OPTION_RAW] = "rma", EFFORT_DEFAULTS("80ms")                                             \
+        [OPTION_RAW] = "rma", EFFORT_DEFAULTS("80ms")                                              \
     }
 
 const command_t latency_command = {

@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum {
-    PILOT_ROUNDS = 2, /* They warm up and find the pace, and are not reported. */
-    MIN_SAMPLES = 3,
+    PILOT_ROUNDS = 2,         /* They warm up and find the pace, and are not reported. */
+    MIN_SAMPLES = 3,          /* Unless even those would overstay a round. */
     MAX_SAMPLES = 1 << 22,    /* Of a thread, in all rounds. */
     MAX_ROUND_NS = 200000000, /* A launcher gives an interrupted job a second or so to end. */
     CLOCK_COSTS_PER_SAMPLE = 20,
@@ -175,7 +175,8 @@ static plan_t plan_round(const trial_t *trial, tally_t last, effort_t effort)
     double samples = nanoseconds / fmax(steps * last.mean_step, shortest);
     if (trial->max_steps)
         samples = fmin(samples, (double)trial->max_steps / steps - 1);
-    return (plan_t){(size_t)fmax(samples, MIN_SAMPLES), (size_t)steps, nanoseconds};
+    double fewest = (MIN_SAMPLES + 1) * last.mean_step > MAX_ROUND_NS ? 1 : MIN_SAMPLES;
+    return (plan_t){(size_t)fmax(samples, fewest), (size_t)steps, nanoseconds};
 }
 
 static void advance(const trial_t *trial, series_t *series, size_t round, effort_t effort,
@@ -218,14 +219,15 @@ bool engine_measure(const trial_t *trials, size_t count, effort_t effort, oriel_
         MAX(effort.rounds, MIN((size_t)(effort.nanoseconds / MAX_ROUND_NS), MAX_ROUNDS));
     series_t *series = allocate(count, sizeof *series);
     for (size_t i = 0; i < count; i++)
-        series[i] = (series_t){.plan = {.samples = MIN_SAMPLES, .steps_per_sample = 1},
+        series[i] = (series_t){.plan = {.samples = 1, .steps_per_sample = 1},
                                .times = allocate(effort.rounds, sizeof(double)),
                                .rates = allocate(effort.rounds, sizeof(double))};
     bool going = true;
     for (size_t round = 0; going && round < PILOT_ROUNDS + effort.rounds; round++) {
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; going && i < count; i++) {
             advance(&trials[i], &series[i], round, effort, team);
-        going = job_goes_on(team);
+            going = job_goes_on(team);
+        }
     }
     for (size_t i = 0; i < count; i++) {
         if (going)

@@ -38,6 +38,7 @@ static const struct column {
     {"issue_us", "issue us", 9},
     {"hidden_percent", "hidden %", 8},
     {"once_us", "us", 10},
+    {"cpu_us", "CPU us", 10},
     {"total_us", "attach and detach all, us", 12},
     {"private_kib", "private KiB", 11},
     {"resident_kib", "resident KiB", 12},
@@ -92,16 +93,22 @@ static json_t *flatten(json_t *row)
     return flat;
 }
 
-/* `rounded` is for people: four digits or so, and no exponent. */
+/* Four digits, or three behind a leading zero. */
+static int decimals_for(double size)
+{
+    return size == 0 ? 0 : (int)fmin(fmax((size < 1 ? 2 : 3) - floor(log10(size)), 0), 6);
+}
+
+/* `rounded` is for people. */
 static void print_value(FILE *stream, const json_t *value, bool rounded)
 {
-    double number = json_number_value(value), size = fabs(number);
+    double number = json_number_value(value);
     if (json_is_string(value))
         fputs(json_string_value(value), stream);
     else if (json_is_integer(value))
         fprintf(stream, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_real(value) && rounded)
-        fprintf(stream, "%.*f", (size < 0.1) + (size < 10) + (size < 100) + (size < 1000), number);
+        fprintf(stream, "%.*f", decimals_for(fabs(number)), number);
     else if (json_is_real(value))
         fprintf(stream, "%.6g", number);
     else if (json_is_boolean(value))
