@@ -112,8 +112,10 @@ static void read_lane(struct peer *peer, const char *line)
         *path_index = '\0';
     memcpy(peer->transport, name, sizeof name);
     peer->rdma = rdma;
-    peer->piece = strncmp(name, "tcp/", 4) == 0 ? PIECE_MOST : PIECE_LEAST;
     peer->by_memory = peer->same_host && strstr(name, "/memory") && peer->id != own_card->id;
+    peer->piece = peer->by_memory                 ? worker.local_piece
+                  : strncmp(name, "tcp/", 4) == 0 ? PIECE_MOST
+                                                  : PIECE_LEAST;
     peer->stride = peer->by_memory ? STRIDE_LOCAL : peer->piece;
 }
 

@@ -17,7 +17,7 @@ struct card {
 #define CARD_KEY "card"
 extern INTERNAL struct card *own_card;
 
-enum { STRIDE_LOCAL = 1528, PIECE_LEAST = 8128, PIECE_MOST = 65408 };
+enum { STRIDE_LOCAL = 1528, PIECE_LEAST = 8128, PIECE_LOCAL = 17344, PIECE_MOST = 65408 };
 
 struct peer {
     uint64_t id;

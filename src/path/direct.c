@@ -21,11 +21,28 @@ void stripe_contend(const struct hub *hub, atomic_uint *stripe)
     }
 }
 
-static NOINLINE void update_element(const struct hub *hub, struct control *control,
-                                    uintptr_t memory, struct action action, size_t at,
-                                    const void *origin, void *result)
+void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
+                       struct action action, size_t at, const void *origin, void *result)
 {
-    direct_update_one(hub, control, memory, action, at, origin, result);
+    const struct element *element = &elements[action.element];
+    const size_t span = element->span;
+    atomic_uint *first = stripe_at(control, at), *last = stripe_at(control, at + span - 1);
+    void *target = (void *)(memory + at);
+    char old[SPAN_MOST];
+    stripe_lock(hub, MIN(first, last));
+    if (UNLIKELY(first != last))
+        stripe_lock(hub, MAX(first, last));
+    if (action.verb != VERB_ACCUMULATE)
+        copy_bytes(old, target, span);
+    if (action.verb == VERB_SWAP ? memcmp(old, (const char *)origin + span, span) == 0
+                                 : action.op != ORIEL_NO_OP)
+        element->kernels[action.verb == VERB_SWAP ? ORIEL_REPLACE : action.op](
+            side_at(target, 0), side_at(origin, 0), span, 1);
+    if (UNLIKELY(first != last))
+        stripe_unlock(last);
+    stripe_unlock(first);
+    if (action.verb != VERB_ACCUMULATE)
+        action_copier(action)(side_at(result, 0), side_at(old, 0), span, 1);
 }
 
 /* How many blocks, from the first, which does, lie wholly in its stripe. */
@@ -52,8 +69,8 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
             piece_take(&rest, whole ? rest.bytes * blocks_in_stripe(&rest) : MAX(room, span), span);
         const struct side *side = part.side, target = {memory + at, side[SIDE_TARGET].stride};
         if (part.bytes == span && part.blocks == 1) {
-            update_element(hub, control, memory, action, at, (const void *)side[SIDE_ORIGIN].at,
-                           (void *)side[SIDE_RESULT].at);
+            direct_update_one(hub, control, memory, action, at, (const void *)side[SIDE_ORIGIN].at,
+                              (void *)side[SIDE_RESULT].at);
             continue;
         }
         stripe_lock(hub, stripe_at(control, at));

@@ -12,11 +12,16 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
 COLD void stripe_contend(const struct hub *hub, atomic_uint *stripe);
 
 /* Release too, so that a word which serves as a flag follows the data before it. */
-INLINE void stripe_lock(const struct hub *hub, atomic_uint *stripe)
+INLINE bool stripe_try(const struct hub *hub, atomic_uint *stripe)
 {
     unsigned free = 0;
-    if (UNLIKELY(!atomic_compare_exchange_strong_explicit(
-            stripe, &free, (unsigned)hub->rank + 1, memory_order_acq_rel, memory_order_relaxed)))
+    return LIKELY(atomic_compare_exchange_strong_explicit(
+        stripe, &free, (unsigned)hub->rank + 1, memory_order_acq_rel, memory_order_relaxed));
+}
+
+INLINE void stripe_lock(const struct hub *hub, atomic_uint *stripe)
+{
+    if (!stripe_try(hub, stripe))
         stripe_contend(hub, stripe);
 }
 
@@ -30,35 +35,41 @@ INLINE atomic_uint *stripe_at(struct control *control, size_t at)
     return &control->stripes[at / STRIPE_BYTES % STRIPES].holder;
 }
 
-/* An accumulate call on one element. The result may be the origin. */
-INLINE void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
-                              struct action action, size_t at, const void *origin, void *result)
+/* The commonest updates need no kernel: a sum, a swap or a read of a 64-bit integer or a double. */
+INLINE bool is_word_update(struct action action, uintptr_t element)
 {
-    const struct element *element = &elements[action.element];
-    const size_t span = element->span;
-    atomic_uint *first = stripe_at(control, at), *last = stripe_at(control, at + span - 1);
-    void *target = (void *)(memory + at);
-    char old[SPAN_MOST];
-    stripe_lock(hub, MIN(first, last));
-    if (UNLIKELY(first != last))
-        stripe_lock(hub, MAX(first, last));
-    if (action.verb != VERB_ACCUMULATE)
-        copy_bytes(old, target, span);
-    if (action.verb != VERB_SWAP ? action.op != ORIEL_NO_OP
-        : span == 8              ? memcmp(old, (const char *)origin + 8, 8) == 0
-                                 : memcmp(old, (const char *)origin + span, span) == 0)
-        element->kernels[action.verb == VERB_SWAP ? ORIEL_REPLACE : action.op](
-            side_at(target, 0), side_at(origin, 0), span, 1);
-    if (UNLIKELY(first != last))
-        stripe_unlock(last);
-    stripe_unlock(first);
-    if (action.verb == VERB_ACCUMULATE)
-        return;
-    if (UNLIKELY(element->value_bytes))
-        action_copier(action)(side_at(result, 0), side_at(old, 0), span, 1);
-    else
-        copy_bytes(result, old, span);
+    if (action.verb == VERB_SWAP)
+        return element == ELEMENT_INT64 || element == ELEMENT_UINT64;
+    return (element == ELEMENT_DOUBLE || element == ELEMENT_INT64 || element == ELEMENT_UINT64) &&
+           (action.op == ORIEL_SUM || action.op == ORIEL_REPLACE ||
+            (action.op == ORIEL_NO_OP && action.verb == VERB_FETCH));
 }
+
+/* Needs the word's stripe. */
+INLINE void word_update(struct action action, uintptr_t element, void *target, const void *origin,
+                        const void *compare, void *result)
+{
+    union {
+        uint64_t integer;
+        double real;
+    } old, operand;
+    memcpy(&old, target, sizeof old);
+    if (action.verb == VERB_SWAP ? memcmp(&old, compare, sizeof old) == 0
+                                 : action.op != ORIEL_NO_OP) {
+        memcpy(&operand, origin, sizeof operand);
+        if (action.verb != VERB_SWAP && action.op == ORIEL_SUM && element == ELEMENT_DOUBLE)
+            operand.real += old.real;
+        else if (action.verb != VERB_SWAP && action.op == ORIEL_SUM)
+            operand.integer += old.integer;
+        memcpy(target, &operand, sizeof operand);
+    }
+    if (action.verb != VERB_ACCUMULATE)
+        memcpy(result, &old, sizeof old);
+}
+
+/* An accumulate call on one element. The result may be the origin. */
+void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
+                       struct action action, size_t at, const void *origin, void *result);
 
 INLINE void direct_apply(const struct hub *hub, struct control *control, uintptr_t memory,
                          struct action action, const struct piece *piece)

@@ -113,6 +113,7 @@ struct target {
 
     /* The RDMA path. */
     bool routed;
+    bool unvouched; /* an operation has gone to dynamic memory that no key is known for */
     size_t rdma_from;
     atomic_size_t small_most; /* up to here, any operation is just a record; relaxed, a cache too */
     void *keys;               /* a tsearch tree, by range */
@@ -142,6 +143,7 @@ struct region {
     char *private_copy, *shadow; /* in the separate model */
     struct list link;
     struct registration registration;
+    unsigned asks;
     bool *holders; /* of its key, by rank */
 };
 
@@ -190,7 +192,7 @@ void paths_release(void);
 /* Needs no ownership. Acquire: pairs with the release in target_make(). */
 static inline struct target *hub_target(const struct hub *hub, int rank)
 {
-    return atomic_load_explicit(&hub->targets[rank], memory_order_acquire);
+    return atomic_load_explicit(&hub->targets[(unsigned)rank], memory_order_acquire);
 }
 
 /* Finds or makes a rank's record; NULL if memory has run out. */

@@ -9,6 +9,8 @@
 
 #include <search.h>
 
+enum { ASKS_FOR_PROOF = 8 };
+
 struct key {
     struct range range;
     uint64_t address;
@@ -27,8 +29,8 @@ void key_learn(struct target *target, struct range range, uint64_t address, cons
     struct key *key = range.size ? malloc_vital(sizeof *key) : NULL;
     if (!key)
         return;
-    *key = (struct key){range, address, key_unpack(target->peer, packed)};
-    struct key **found = key->rkey ? tsearch(key, &target->keys, by_range) : NULL;
+    *key = (struct key){range, address, packed ? key_unpack(target->peer, packed) : NULL};
+    struct key **found = key->rkey || !packed ? tsearch(key, &target->keys, by_range) : NULL;
     if (!found || *found != key)
         key_free(key);
 }
@@ -52,6 +54,18 @@ bool key_find(struct target *target, uintptr_t at, size_t bytes, struct remote *
     }
     *remote = (struct remote){target->peer, key->rkey, key->address + (at - key->range.start)};
     return true;
+}
+
+oriel_status_t key_vouch(struct target *target, struct side side, size_t bytes, size_t blocks)
+{
+    ptrdiff_t low = 0, high = (ptrdiff_t)bytes;
+    struct remote unused;
+    if (span_repeat(&low, &high, blocks, side.stride) &&
+        key_find(target, side.at + (uintptr_t)low, (size_t)(high - low), &unused))
+        return ORIEL_OK;
+    const bool asked = target->unvouched;
+    target->unvouched = true;
+    return asked ? ORIEL_OK : batch_add_note(target, VERB_ASK_KEY, side.at);
 }
 
 static void confirm_revoked(struct target *target, const struct errand *errand)
@@ -85,12 +99,17 @@ void key_give(struct target *origin, uintptr_t at)
 {
     struct hub *hub = origin->hub;
     struct region *region = region_at(hub, at);
+    const bool rdma = hub->paths & ORIEL_PATH_RDMA;
+    /* A key makes the detach cost a round trip, which a region that is hardly used never repays. */
+    if (region && !rdma && ++region->asks < ASKS_FOR_PROOF)
+        return;
     if (region && !region->holders)
         region->holders = calloc((size_t)hub->ranks, sizeof *region->holders);
     if (!region || !region->holders || region->holders[origin->rank])
         return;
     struct registration *registration = &region->registration;
-    if (!registration->handle && memory_register(region->memory, region->range.size, registration))
+    if (rdma && !registration->handle &&
+        memory_register(region->memory, region->range.size, registration))
         return;
     const struct key_note note = {region->range.start, region->range.size,
                                   (uintptr_t)region->memory};

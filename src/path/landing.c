@@ -74,8 +74,10 @@ bool reply_take(struct target *target, const struct message *message)
         take_fault(target, (const struct fault_note *)message->body);
     } else if (target->hub->dynamic && message->body_bytes >= sizeof(struct key_note)) {
         const struct key_note *note = (const struct key_note *)message->body;
-        if (kind == REPLY_KEY && message->body_bytes > sizeof *note)
-            key_learn(target, (struct range){note->start, note->size}, note->address, note + 1);
+        const bool rdma = target->hub->paths & ORIEL_PATH_RDMA;
+        if (kind == REPLY_KEY && rdma == (message->body_bytes > sizeof *note))
+            key_learn(target, (struct range){note->start, note->size}, note->address,
+                      rdma ? note + 1 : NULL);
         else if (kind == REPLY_REVOKE)
             key_forget(target, note->start);
     }

@@ -9,6 +9,9 @@
 
 /* False if no key is known for all of these bytes. */
 bool key_find(struct target *target, uintptr_t at, size_t bytes, struct remote *remote);
+/* A key also proves that memory is attached. Without one, notes that, and asks for it. */
+oriel_status_t key_vouch(struct target *target, struct side side, size_t bytes, size_t blocks);
+/* `packed` is NULL in a window without RDMA. */
 void key_learn(struct target *target, struct range range, uint64_t address, const void *packed);
 void key_forget(struct target *target, uintptr_t start);
 void keys_release(struct target *target);

@@ -33,15 +33,34 @@ INLINE struct action action_of(enum verb verb, oriel_op_t op, uint8_t flags)
                            flags};
 }
 
+/* The shortest way, with no call. False, with nothing done, if it does not apply or must wait. */
+INLINE bool update_mapped_word(const struct oriel_win *win, int rank, ptrdiff_t disp,
+                               struct action action, oriel_type_t type, const void *origin,
+                               const void *compare, void *result, const struct target **target)
+{
+    size_t at = 0;
+    if (UNLIKELY(!is_fast(win, rank, target) || !is_word_update(action, (uintptr_t)type) ||
+                 (!origin && action_sends(action)) || (!result && action_fetches(action)) ||
+                 !locate(*target, disp, sizeof(uint64_t), &at) || at % sizeof(uint64_t)))
+        return false;
+    atomic_uint *stripe = stripe_at((*target)->control, at);
+    if (!stripe_try(&win->hub, stripe))
+        return false;
+    word_update(action, (uintptr_t)type, (void *)((*target)->memory + at), origin, compare, result);
+    stripe_unlock(stripe);
+    return true;
+}
+
 #define ACCUMULATE(verb, flags)                                                                    \
     .action = action_of(verb, op, flags), .rank = target, .disp = disp,                            \
     .side[SIDE_TARGET] = {NULL, target_count, target_type},                                        \
     .side[SIDE_ORIGIN] = {origin, origin_count, origin_type}
 #define FETCH ACCUMULATE(VERB_FETCH, 0), .side[SIDE_RESULT] = {result, result_count, result_type}
 
-oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
-                                int target, ptrdiff_t disp, size_t target_count,
-                                oriel_type_t target_type, oriel_op_t op, oriel_win_t win)
+static NOINLINE oriel_status_t accumulate_any(const void *origin, size_t origin_count,
+                                              oriel_type_t origin_type, int target, ptrdiff_t disp,
+                                              size_t target_count, oriel_type_t target_type,
+                                              oriel_op_t op, oriel_win_t win)
 {
     oriel_status_t status = ORIEL_OK;
     if (origin_count == target_count && origin_type == target_type &&
@@ -49,6 +68,19 @@ oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_t
                       target_type, origin, NULL, &status))
         return status;
     return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0)});
+}
+
+oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
+                                int target, ptrdiff_t disp, size_t target_count,
+                                oriel_type_t target_type, oriel_op_t op, oriel_win_t win)
+{
+    const struct target *done = NULL;
+    if (origin_count == 1 && target_count == 1 && origin_type == target_type &&
+        update_mapped_word(win, target, disp, action_of(VERB_ACCUMULATE, op, 0), target_type,
+                           origin, NULL, NULL, &done))
+        return nudge_after(done);
+    return accumulate_any(origin, origin_count, origin_type, target, disp, target_count,
+                          target_type, op, win);
 }
 
 oriel_status_t oriel_raccumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
@@ -109,22 +141,43 @@ INLINE oriel_status_t on_one_element(struct action action, const void *origin, v
                                   .side = {{NULL, 1, type}, {origin, 1, type}, {result, 1, type}}});
 }
 
+static NOINLINE oriel_status_t fetch_any(const void *origin, void *result, oriel_type_t type,
+                                         int target, ptrdiff_t disp, oriel_op_t op, oriel_win_t win)
+{
+    return on_one_element(action_of(VERB_FETCH, op, 0), origin, result, type, target, disp, win);
+}
+
 oriel_status_t oriel_fetch_and_op(const void *origin, void *result, oriel_type_t type, int target,
                                   ptrdiff_t disp, oriel_op_t op, oriel_win_t win)
 {
-    return on_one_element(action_of(VERB_FETCH, op, 0), origin, result, type, target, disp, win);
+    const struct target *done = NULL;
+    if (update_mapped_word(win, target, disp, action_of(VERB_FETCH, op, 0), type, origin, NULL,
+                           result, &done))
+        return nudge_after(done);
+    return fetch_any(origin, result, type, target, disp, op, win);
+}
+
+static NOINLINE oriel_status_t swap_any(const void *origin, const void *compare, void *result,
+                                        oriel_type_t type, int target, ptrdiff_t disp,
+                                        oriel_win_t win)
+{
+    char operands[2 * SPAN_MOST];
+    const size_t bytes = plain_bytes(type, 1);
+    REQUIRE(origin);
+    REQUIRE(compare);
+    copy_bytes(operands, origin, MIN(bytes, SPAN_MOST));
+    copy_bytes(operands + bytes, compare, MIN(bytes, SPAN_MOST));
+    return on_one_element(action_of(VERB_SWAP, ORIEL_REPLACE, 0), operands, result, type, target,
+                          disp, win);
 }
 
 oriel_status_t oriel_compare_and_swap(const void *origin, const void *compare, void *result,
                                       oriel_type_t type, int target, ptrdiff_t disp,
                                       oriel_win_t win)
 {
-    char operands[2 * SPAN_MOST];
-    const size_t bytes = plain_bytes(type, 1);
-    REQUIRE(origin);
-    REQUIRE(compare);
-    copy_bytes(operands, origin, bytes);
-    copy_bytes(operands + bytes, compare, bytes);
-    return on_one_element(action_of(VERB_SWAP, ORIEL_REPLACE, 0), operands, result, type, target,
-                          disp, win);
+    const struct target *done = NULL;
+    if (compare && update_mapped_word(win, target, disp, action_of(VERB_SWAP, ORIEL_REPLACE, 0),
+                                      type, origin, compare, result, &done))
+        return nudge_after(done);
+    return swap_any(origin, compare, result, type, target, disp, win);
 }

@@ -4,6 +4,7 @@
 #define ORIEL_RMA_EPOCH_H
 
 #include "path/completion.h"
+#include "path/wire.h"
 #include "win/window.h"
 
 /* The functions here need the worker to be free. */
@@ -14,13 +15,13 @@ INLINE bool stamp_holds(const _Atomic uint64_t *stamp, const struct oriel_win *w
            atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
 }
 
-/* The target, if an operation on it is just loads and stores; else NULL. */
-INLINE const struct target *fast_target(const struct oriel_win *win, int rank)
+/* Whether an operation on the target is just loads and stores. */
+INLINE bool is_fast(const struct oriel_win *win, int rank, const struct target **target)
 {
     if (UNLIKELY(!win || (unsigned)rank >= (unsigned)win->hub.ranks))
-        return NULL;
-    const struct target *target = hub_target(&win->hub, rank);
-    return LIKELY(stamp_holds(&target->fast_stamp, win)) ? target : NULL;
+        return false;
+    *target = hub_target(&win->hub, rank);
+    return LIKELY(stamp_holds(&(*target)->fast_stamp, win));
 }
 
 oriel_status_t window_make_target(struct oriel_win *win, int rank, struct target **target);
@@ -98,10 +99,26 @@ static inline oriel_status_t epoch_await_fence(struct oriel_win *win, struct tar
                              atomic_load_explicit(&win->hub.control->fences, memory_order_relaxed));
 }
 
-/* Only the target can tell whether an epoch's operations on a dynamic window were in range. */
-static inline bool needs_verdict(const struct oriel_win *win, const struct target *target)
+/*
+ * The end of an active epoch needs no answer, unless only the target can tell whether an operation
+ * was in range. These give the flag for the last batch, then what to wait for; both need ownership.
+ */
+static inline unsigned verdict_flag(struct target *target)
 {
-    return win->hub.dynamic && stamp_holds(&target->stamp, win);
+    target->unvouched &= !target_reached(target, SCOPE_REMOTE, UINT64_MAX);
+    return target->unvouched ? BATCH_REPLY : 0;
+}
+
+static inline enum scope verdict_scope(struct target *target)
+{
+    const bool asked = target->unvouched;
+    target->unvouched = false;
+    return asked ? SCOPE_REMOTE : SCOPE_SENT;
+}
+
+static inline bool wants_vouching(const struct oriel_win *win)
+{
+    return UNLIKELY(win->hub.dynamic) && window_access(win) >= ACCESS_FENCE;
 }
 
 /* Serves the batches that waited for a post or a fence of this rank. */

@@ -39,7 +39,7 @@ static oriel_status_t tell_partner(struct oriel_win *win, int64_t distance, int 
     }
     worker_enter();
     const oriel_status_t status = batch_await_credit(partner);
-    batch_ship(partner, BATCH_FENCE | (needs_verdict(win, partner) ? BATCH_REPLY : 0));
+    batch_ship(partner, BATCH_FENCE | verdict_flag(partner));
     target_occupy(partner);
     return worker_leave_with(status);
 }
@@ -52,9 +52,7 @@ static oriel_status_t complete_partners(struct oriel_win *win)
     for (int64_t distance = 1; distance < hub->ranks; distance *= 2) {
         struct target *partner = hub_target(hub, partner_at(hub, distance));
         if (partner != &no_target && !partner->control)
-            status = first_error(
-                status, hub_complete(hub, partner,
-                                     needs_verdict(win, partner) ? SCOPE_REMOTE : SCOPE_SENT));
+            status = first_error(status, hub_complete(hub, partner, verdict_scope(partner)));
     }
     return worker_leave_with(status);
 }

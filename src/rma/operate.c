@@ -199,6 +199,8 @@ static oriel_status_t vet_atomics(struct job *job, struct action action, const s
 
 static inline oriel_status_t route(struct job *job, struct action action, const struct piece *piece)
 {
+    if (wants_vouching(OWNER(job->target->hub, struct oriel_win, hub)))
+        TRY(key_vouch(job->target, piece->side[SIDE_TARGET], piece->bytes, piece->blocks));
     return route_piece(job->target, action, piece, &job->paths);
 }
 

@@ -5,6 +5,7 @@
 
 #include "path/direct.h"
 #include "path/message.h"
+#include "path/rdma.h"
 #include "rma/epoch.h"
 
 struct buffer {
@@ -53,7 +54,7 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
 {
     size_t bytes = 0;
     if (UNLIKELY((uintptr_t)type >= ELEMENTS_DENSE ||
-                 __builtin_mul_overflow(count, (size_t)dense_bytes[(uintptr_t)type], &bytes)))
+                 __builtin_mul_overflow(count, dense_bytes[(uintptr_t)type], &bytes)))
         return 0;
     return bytes;
 }
@@ -95,6 +96,8 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
         return false;
     worker_enter();
     *status = batch_await_credit(target);
+    if (wants_vouching(win) && *status == ORIEL_OK)
+        *status = key_vouch(target, (struct side){at, 0}, bytes, 1);
     if (LIKELY(*status == ORIEL_OK))
         *status = batch_add_small(target, action, at, bytes, origin, result);
     worker_leave();

@@ -117,13 +117,11 @@ static oriel_status_t complete_by_message(struct oriel_win *win)
         struct target *target = started_target(win, i);
         if (!target->control && target_wait(target, SCOPE_RDMA, tickets) == ORIEL_OK &&
             batch_await_credit(target) == ORIEL_OK)
-            batch_ship(target, BATCH_COMPLETE | (needs_verdict(win, target) ? BATCH_REPLY : 0));
+            batch_ship(target, BATCH_COMPLETE | verdict_flag(target));
     }
     for (size_t i = 0; i < count; i++) {
         struct target *target = started_target(win, i);
-        status = first_error(
-            status,
-            hub_complete(hub, target, needs_verdict(win, target) ? SCOPE_REMOTE : SCOPE_SENT));
+        status = first_error(status, hub_complete(hub, target, verdict_scope(target)));
     }
     return status;
 }

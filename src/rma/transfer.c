@@ -22,11 +22,14 @@ INLINE bool is_mapped_word(const void *origin, size_t origin_count, oriel_type_t
                            int rank, ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
                            const struct oriel_win *win, void **word)
 {
-    const struct target *target = fast_target(win, rank);
+    const struct target *target = NULL;
     size_t offset = 0;
-    if (UNLIKELY(!target || origin_type != target_type || origin_count != target_count || !origin ||
-                 plain_bytes(origin_type, origin_count) != sizeof(uint64_t) ||
-                 !locate(target, disp, sizeof(uint64_t), &offset)))
+    if (UNLIKELY(origin_type != target_type) ||
+        UNLIKELY((uintptr_t)origin_type >= ELEMENTS_DENSE) ||
+        UNLIKELY(origin_count != target_count) ||
+        UNLIKELY(origin_count != per_word[(uintptr_t)origin_type]) || UNLIKELY(!origin_count) ||
+        !is_fast(win, rank, &target) || UNLIKELY(!origin) ||
+        UNLIKELY(!locate(target, disp, sizeof(uint64_t), &offset)))
         return false;
     *word = (void *)(target->memory + offset);
     return true;

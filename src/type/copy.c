@@ -14,6 +14,13 @@ INLINE void copy_ends(struct side into, struct side from, size_t bytes, size_t b
     }
 }
 
+/* Above the size of a core's cache, glibc changes to a loop that measures 10 to 40% slower. */
+void copy_large(char *into, const char *from, size_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += COPY_CHUNK)
+        memmove(into + done, from + done, MIN(bytes - done, COPY_CHUNK));
+}
+
 /* A call to memcpy costs more than a small block does, so those are copied by fixed-size moves. */
 void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks)
 {
@@ -35,5 +42,5 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
         copy_ends(into, from, bytes, blocks, 32);
     else
         for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1))
-            memmove((void *)into.at, (const void *)from.at, bytes);
+            copy_bytes((void *)into.at, (const void *)from.at, bytes);
 }

@@ -173,10 +173,14 @@ const struct element elements[ELEMENTS] = {
     PAIR_ROW(LONG_DOUBLE_INT, long_double_int, long double),
 };
 
-const ptrdiff_t dense_bytes[ELEMENTS_DENSE] = {
-    0, 1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16,
-    4, 8, sizeof(flong), 16,
-    8, 16, sizeof(clong), 32,
-    8, 8, 8, 16,
-};
+#define DENSE(F) \
+    0, F(1), F(1), F(1), F(1), F(2), F(2), F(4), F(4), F(8), F(8), F(16), \
+    F(4), F(8), F(sizeof(flong)), F(16), \
+    F(8), F(16), F(sizeof(clong)), F(32), \
+    F(8), F(8), F(8), F(16)
+#define ITSELF(bytes) (bytes)
+#define PER_WORD(bytes) (8 / (bytes))
+
+const size_t dense_bytes[ELEMENTS_DENSE] = {DENSE(ITSELF)};
+const size_t per_word[ELEMENTS_DENSE] = {DENSE(PER_WORD)};
 /* clang-format on */

@@ -10,7 +10,9 @@ enum {
     ELEMENT_NONE = 0,
     ELEMENT_BYTE = 1,
     ELEMENT_UINT32 = 8,
+    ELEMENT_INT64 = 9,
     ELEMENT_UINT64 = 10,
+    ELEMENT_DOUBLE = 13,
     ELEMENTS_DENSE = 24,
     ELEMENTS = 28
 };
@@ -35,10 +37,15 @@ struct element {
 };
 
 extern INTERNAL const struct element elements[ELEMENTS];
-/* A table of its own keeps the look-up in a put to one load. */
-extern INTERNAL const ptrdiff_t dense_bytes[ELEMENTS_DENSE];
+/* Tables of their own keep each look-up in a put to one load. */
+extern INTERNAL const size_t dense_bytes[ELEMENTS_DENSE];
+/* How many of each make 8 bytes, or 0. */
+extern INTERNAL const size_t per_word[ELEMENTS_DENSE];
 
 void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks);
+
+enum { COPY_CHUNK = 128 * 1024 };
+void copy_large(char *into, const char *from, size_t bytes);
 
 INLINE void copy_bytes(void *into, const void *from, size_t bytes)
 {
@@ -46,8 +53,10 @@ INLINE void copy_bytes(void *into, const void *from, size_t bytes)
         memmove(into, from, 8);
     else if (bytes == 4)
         memmove(into, from, 4);
-    else
+    else if (LIKELY(bytes <= COPY_CHUNK))
         memmove(into, from, bytes);
+    else
+        copy_large(into, from, bytes);
 }
 
 static inline struct side side_at(const void *pointer, size_t stride)
