@@ -45,6 +45,8 @@ AM_CONDITIONAL([HAVE_OMPI], [test $have_ompi = yes])
 
 ORIEL_ADAPTER([MPICH], [mpich], [mpich >= 4.0], [MPICH 4.0 or later])
 AS_IF([test $have_mpich = yes], [
+    dnl mpich.pc also names what MPICH itself links, which need not be installed for linking.
+    MPICH_LIBS=$(printf '%s\n' $MPICH_LIBS | grep -E '^-(L|Wl,-rpath,|lmpi)' | tr '\n' ' ')
     saved_libs=$LIBS
     LIBS="$MPICH_LIBS $LIBS"
     AC_CHECK_FUNCS([MPIX_Async_start MPIX_Win_create_errhandler_x])

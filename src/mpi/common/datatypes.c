@@ -35,21 +35,19 @@ int datatypes_start(void)
     return from_host(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &layout_key, NULL));
 }
 
-int datatype_learn(MPI_Datatype datatype)
+int datatype_learn(MPI_Datatype datatype, oriel_type_t *known)
 {
     oriel_type_t type;
     bool derived;
-    if (known_type(datatype))
-        return MPI_SUCCESS;
     if (!datatype || datatype == MPI_DATATYPE_NULL)
         return refuse(MPI_ERR_TYPE, "the datatype is null");
     int error = datatype_decode(datatype, &type, &derived);
     if (error)
         return error;
-    oriel_type_t in_force = handle_add(&known_types, (handle_t)datatype, type);
-    if (in_force != type) {
+    *known = handle_add(&known_types, (handle_t)datatype, type);
+    if (*known != type) {
         (void)oriel_type_free(&type);
-        return in_force ? MPI_SUCCESS : out_of_memory();
+        return *known ? MPI_SUCCESS : out_of_memory();
     }
     if (derived && (error = from_host(PMPI_Type_set_attr(datatype, layout_key, type))))
         (void)forget(datatype, layout_key, type, NULL);

@@ -8,26 +8,15 @@
 #include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
-extern struct handle_map known_types, known_ops;
+extern struct handle_map known_types; /* Each value is an oriel_type_t. */
+extern struct handle_map known_ops;   /* Each value points to an oriel_op_t. */
 #pragma GCC visibility pop
 
 /* Prepares both maps. */
 int datatypes_start(void);
 
 /* Translates a datatype that is not known yet; it is then known until the program frees it. */
-int datatype_learn(MPI_Datatype datatype);
-
-/* Returns NULL until datatype_learn(). */
-ALWAYS_INLINE oriel_type_t known_type(MPI_Datatype datatype)
-{
-    return handle_find(&known_types, (handle_t)datatype);
-}
-
-/* Returns NULL for a user's operation. */
-ALWAYS_INLINE const oriel_op_t *known_op(MPI_Op op)
-{
-    return handle_find(&known_ops, (handle_t)op);
-}
+int datatype_learn(MPI_Datatype datatype, oriel_type_t *known);
 
 /* Gives a type that the caller owns, and says whether the program can free the datatype. */
 int datatype_decode(MPI_Datatype datatype, oriel_type_t *type, bool *derived);

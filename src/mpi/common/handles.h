@@ -9,6 +9,7 @@
 #include "errors.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 enum { HANDLE_BUCKET_BITS = 12 };
 
@@ -57,6 +58,16 @@ ALWAYS_INLINE void *handle_find(struct handle_map *map, handle_t handle)
 {
     struct handle_slot *slot = handle_slot(map, handle_bucket(handle), handle);
     return slot ? slot->value : NULL;
+}
+
+/* Looks only where a handle is unless it met another. The handle 0 may give the value NULL. */
+ALWAYS_INLINE bool handle_at_hand(struct handle_map *map, handle_t handle, void **value)
+{
+    struct handle_slot *slot = &map->slots[handle_bucket(handle)];
+    if (UNLIKELY(atomic_load_explicit(&slot->handle, memory_order_acquire) != handle))
+        return false;
+    *value = slot->value;
+    return true;
 }
 
 /* Returns the value in force, which is another if a thread came first, or NULL without memory. */

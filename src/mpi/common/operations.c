@@ -1,26 +1,31 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "operations.h"
 
-static int prepare(struct data data, const char *whose)
+ALWAYS_INLINE int translate_data(struct data data, const char *whose, oriel_type_t *type)
 {
     if (data.count < 0)
         return refuse(MPI_ERR_COUNT, "the %s count is %lld; it may not be negative", whose,
                       (long long)data.count);
-    return datatype_learn(data.datatype);
+    *type = handle_find(&known_types, (handle_t)data.datatype);
+    return *type ? MPI_SUCCESS : datatype_learn(data.datatype, type);
 }
 
-int rma_issue_slowly(const struct call *c, oriel_win_t win)
+int rma_issue_any(const struct call *c, oriel_win_t win)
 {
-    struct translation t;
-    int error = prepare(c->target, "target");
+    struct translation t = {.op = ORIEL_NO_OP};
+    int error = translate_data(c->target, "target", &t.target);
+    t.origin = t.result = t.target;
     if (!error && call_has_origin(c))
-        error = prepare(c->origin, "origin");
+        error = translate_data(c->origin, "origin", &t.origin);
     if (!error && c->kind == GET_ACCUMULATE)
-        error = prepare(c->result, "result");
+        error = translate_data(c->result, "result", &t.result);
     if (error)
         return error;
-    if (call_has_op(c) && !known_op(c->op))
-        return refuse(MPI_ERR_OP, "one-sided calls take only MPI's predefined operations");
-    /* A null process is the one reason left for this to fail, and then there is nothing to do. */
-    return rma_translate(c, &t) ? from_oriel(rma_issue(c, &t, win)) : MPI_SUCCESS;
+    if (call_has_op(c)) {
+        const oriel_op_t *op = handle_find(&known_ops, (handle_t)c->op);
+        if (!op)
+            return refuse(MPI_ERR_OP, "one-sided calls take only MPI's predefined operations");
+        t.op = *op;
+    }
+    return c->rank == MPI_PROC_NULL ? MPI_SUCCESS : from_oriel(rma_issue(c, &t, win));
 }

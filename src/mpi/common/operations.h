@@ -3,8 +3,8 @@
  * MPI's one-sided operations on an Oriel window, inlined into each adapter's entry points.
  *
  * An entry point describes itself to RMA_CALL as a `struct call`. The compiler keeps that
- * in registers and drops what its kind does not use. Everything unusual (a new datatype, a
- * null process, a bad argument) goes through rma_issue_slowly().
+ * in registers and drops what its kind does not use. Everything unusual (a new datatype, two
+ * different ones, a null process, a bad argument) goes through rma_issue_any().
  */
 #ifndef MPI_COMMON_OPERATIONS_H
 #define MPI_COMMON_OPERATIONS_H
@@ -46,29 +46,27 @@ ALWAYS_INLINE bool call_has_origin(const struct call *c)
     return c->kind != GET_ACCUMULATE || c->op != MPI_NO_OP;
 }
 
-ALWAYS_INLINE bool translate_data(struct data data, const struct call *c, oriel_type_t target,
-                                  oriel_type_t *type)
+ALWAYS_INLINE bool is_like_target(struct data data, const struct call *c)
 {
-    bool same = data.datatype == c->target.datatype;
-    *type = __builtin_expect(same, 1) ? target : known_type(data.datatype);
-    return data.count >= 0 && *type;
+    return !UNLIKELY(data.datatype != c->target.datatype) && !UNLIKELY(data.count < 0);
 }
 
-/* Succeeds if the call is ready for Oriel as it is. */
-ALWAYS_INLINE bool rma_translate(const struct call *c, struct translation *t)
+/* Translates the usual call: one datatype on all sides, and that at hand in the cache. */
+ALWAYS_INLINE bool translate_usual(const struct call *c, struct translation *t)
 {
-    t->origin = t->result = t->target = known_type(c->target.datatype);
-    t->op = ORIEL_NO_OP;
-    if (!t->target || c->target.count < 0 || c->rank == MPI_PROC_NULL)
+    void *type, *op;
+    if (UNLIKELY(c->rank == MPI_PROC_NULL) || !is_like_target(c->target, c) ||
+        (call_has_origin(c) && !is_like_target(c->origin, c)) ||
+        (c->kind == GET_ACCUMULATE && !is_like_target(c->result, c)) ||
+        !handle_at_hand(&known_types, (handle_t)c->target.datatype, &type))
         return false;
-    if (call_has_op(c)) {
-        const oriel_op_t *op = known_op(c->op);
-        if (!op)
-            return false;
-        t->op = *op;
-    }
-    return (!call_has_origin(c) || translate_data(c->origin, c, t->target, &t->origin)) &&
-           (c->kind != GET_ACCUMULATE || translate_data(c->result, c, t->target, &t->result));
+    *t = (struct translation){type, type, type, ORIEL_NO_OP};
+    if (!call_has_op(c))
+        return true;
+    if (!handle_at_hand(&known_ops, (handle_t)c->op, &op) || UNLIKELY(!op))
+        return false;
+    t->op = *(const oriel_op_t *)op;
+    return true;
 }
 
 /* Calls oriel_NAME(), or oriel_rNAME() if the call has a request. */
@@ -102,16 +100,16 @@ ALWAYS_INLINE oriel_status_t rma_issue(const struct call *c, const struct transl
     }
 }
 
-/* Issues a call that rma_translate() did not take, or says what is wrong with it. */
-int rma_issue_slowly(const struct call *c, oriel_win_t win);
+/* Issues any call, or says what is wrong with it. */
+int rma_issue_any(const struct call *c, oriel_win_t win);
 
 /* Takes the members of a call. They are spelled twice, so that only the slow way stores them. */
 #define RMA_CALL(win, ...)                                                                         \
     __extension__({                                                                                \
         struct translation t;                                                                      \
         const struct call c = {__VA_ARGS__};                                                       \
-        UNLIKELY(!rma_translate(&c, &t)) ? rma_issue_slowly(&(struct call){__VA_ARGS__}, win)      \
-                                         : from_oriel(rma_issue(&c, &t, win));                     \
+        UNLIKELY(!translate_usual(&c, &t)) ? rma_issue_any(&(struct call){__VA_ARGS__}, win)       \
+                                           : from_oriel(rma_issue(&c, &t, win));                   \
     })
 
 /*
