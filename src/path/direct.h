@@ -61,7 +61,11 @@ INLINE void word_update(struct action action, uintptr_t element, void *target, c
             operand.real += old.real;
         else if (action.verb != VERB_SWAP && action.op == ORIEL_SUM)
             operand.integer += old.integer;
-        memcpy(target, &operand, sizeof operand);
+        /* Owners poll such words, signals above all: release shows what was served before. */
+        if (UNLIKELY((uintptr_t)target % sizeof operand))
+            memcpy(target, &operand, sizeof operand);
+        else
+            __atomic_store_n((uint64_t *)target, operand.integer, __ATOMIC_RELEASE);
     }
     if (action.verb != VERB_ACCUMULATE)
         memcpy(result, &old, sizeof old);

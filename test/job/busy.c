@@ -52,6 +52,7 @@ CASE(busy, a_peer_mark_gets_one_unflushed_put_of_a_computing_peer, .each_flavor 
             CHECK_EQ(w.words[0], sent);
             board_announce(round);
         }
+        barrier(); /* TSan cannot see the order that the board gives. */
     }
     window_close(&w);
 }
