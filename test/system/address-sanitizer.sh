@@ -5,9 +5,10 @@
 needs gcovr
 
 rebuild address CC="gcc -fsanitize=address,undefined -fno-sanitize-recover=all" CFLAGS="-O1 -g --coverage"
-for suite in unit/units system/launch job/jobs; do
-    sanitized "test/$suite"
-done
+sanitized test/unit/units
+sanitized test/system/launch
+# Large and growth would measure the sanitizer's memory; eight ranks only take long.
+sanitized test/job/jobs --filter "${JOB_TESTS:-!(large|growth|crowd)/*}"
 
 mkdir -p "$build_dir/coverage"
 gcovr --root "$source_dir" --filter "$source_dir/src/" --gcov-ignore-parse-errors \

@@ -15,4 +15,5 @@ expect passes "$newest/lib/libpmix" ldd oriel-run
 expect passes '' ./oriel-run -n 2 ./oriel-bench info
 expect passes put ./oriel-run -n 2 ./oriel-bench bandwidth --time 5ms
 test/system/launch
-test/job/jobs
+# These settings differ in their use of UCX.
+test/job/jobs --verbose --filter "${JOB_TESTS:-@(rdma|message|atomics|hosts*|examples)/*}"

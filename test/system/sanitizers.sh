@@ -11,14 +11,13 @@ export UBSAN_OPTIONS="$options print_stacktrace=1"
 export TSAN_OPTIONS="$options suppressions=$source_dir/test/system/races.supp"
 # UCX's hooks on memory and signals get in the way of the sanitizer's.
 export UCX_MEM_EVENTS=no UCX_HANDLE_ERRORS=none
-# The tests that map gigabytes or weigh the process would measure the sanitizer.
-export CRITERION_TEST_PATTERN='!(large|growth)/*' TEST_TIME_SCALE=5
+export TEST_TIME_SCALE=5
 
-# sanitized SUITE: fails on a report from any process, even from one that is meant to fail.
+# sanitized PROGRAM ARGUMENT...: fails on a report from any process, even from one that is meant to fail.
 sanitized() {
     local status=0
     # GCC 12's sanitizers cannot cope with as much randomness as newer kernels give addresses.
-    setarch --addr-no-randomize "$1" --verbose || status=$?
+    setarch --addr-no-randomize "$@" --verbose || status=$?
     ! grep -s -h -A 60 -E 'ERROR|WARNING: Thread|runtime error' "$scratch"/report.* ||
         fail "a sanitizer made the reports above"
     return $status

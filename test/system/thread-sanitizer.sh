@@ -5,4 +5,6 @@
 
 rebuild thread CC="gcc -fsanitize=thread" CFLAGS="-O1 -g" \
     CRITERION_CFLAGS="$(pkg-config --cflags criterion) -fno-sanitize=thread"
-sanitized test/job/jobs
+# Each path once, and the examples. The arithmetic of accumulates and layouts takes long here.
+sanitized test/job/jobs --filter \
+    "${JOB_TESTS:-@(direct|rdma|message|hosts_rdma|examples)/!(accumulate|layouts)}"
