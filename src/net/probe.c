@@ -14,6 +14,8 @@ struct WIRE probe {
     uint32_t asking_port;
 };
 
+static unsigned musters; /* that this process is in */
+
 static void probe_send(struct peer *peer, struct header header, uint32_t asking_port)
 {
     const struct probe probe = {own_card->id, asking_port};
@@ -30,7 +32,12 @@ void probe_receive(const struct message *message)
     if (header.kind == KIND_PROBE) {
         const struct port *asked = port_find(header.port);
         header.kind = KIND_ECHO;
-        header.flags = !asked || (int32_t)(asked->collectives - header.sequence) >= 0;
+        /*
+         * A death can fail a collective on some ranks only, and they then make different calls.
+         * So a team does not wait for a rank that is waiting elsewhere; a window's memory must.
+         */
+        header.flags = !asked || (int32_t)(asked->collectives - header.sequence) >= 0 ||
+                       (musters && !asked->arrived && !asked->deliver);
         probe_send(peer, header, probe->asking_port);
         return;
     }
@@ -89,9 +96,11 @@ void probe_muster(struct port *port)
     if (!port->arrived)
         return;
     memset(port->arrived, 0, (size_t)port->roster->size);
+    musters++;
     for (unsigned spins = 0; call_roll(port);)
         for (const uint64_t end = clock_ns() + MUSTER_PERIOD_NS; clock_ns() < end;)
             worker_wait(&spins);
+    musters--;
     free(port->arrived);
     port->arrived = NULL;
 }
