@@ -60,6 +60,9 @@ bool reserve_release(void);
 /* For tsearch trees of structs that begin with a uint64_t key. */
 int by_key(const void *left, const void *right);
 
+/* PMIx and UCX end the process where they cannot get a descriptor, so ask before they do. */
+oriel_status_t descriptors_check(int needed, const char *user);
+
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
 uint64_t clock_ns(void);
 

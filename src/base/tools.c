@@ -2,7 +2,9 @@
 /* Growable structs, a reserve of memory, a hash and the clock. */
 #include "base/base.h"
 
+#include <fcntl.h>
 #include <time.h>
+#include <unistd.h>
 
 static oriel_status_t caller_size(const void *theirs, size_t *size)
 {
@@ -60,6 +62,17 @@ int by_key(const void *left, const void *right)
 {
     const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
+}
+
+oriel_status_t descriptors_check(int needed, const char *user)
+{
+    int spare = 0;
+    for (int fd = 0, limit = getdtablesize(); fd < limit && spare < needed; fd++)
+        spare += fcntl(fd, F_GETFD) < 0;
+    if (spare < needed)
+        return FAIL(ORIEL_ERR_NO_MEMORY, "%s needs %d descriptors, but `ulimit -n` leaves %d", user,
+                    needed, spare);
+    return ORIEL_OK;
 }
 
 /* FNV-1a. */

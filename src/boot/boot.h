@@ -8,6 +8,7 @@
 struct boot {
     int rank, size;
     bool alone;           /* there is no launcher */
+    bool recoverable;     /* the launcher lets ranks go on after one has died */
     atomic_bool *dead;    /* by rank; set by PMIx's thread, before `failures` */
     atomic_uint failures; /* how many peers have failed, by PMIx's word or by the network's */
 };

@@ -62,10 +62,10 @@ static void on_death(size_t handler, pmix_status_t code, const pmix_proc_t *sour
         done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
 }
 
-static oriel_status_t read_size(void)
+static oriel_status_t read_job(void)
 {
     pmix_proc_t job;
-    pmix_value_t *size = NULL;
+    pmix_value_t *size = NULL, *recoverable = NULL;
     PMIX_LOAD_PROCID(&job, self.nspace, PMIX_RANK_WILDCARD);
     pmix_status_t code = PMIx_Get(&job, PMIX_JOB_SIZE, NULL, 0, &size);
     if (code != PMIX_SUCCESS)
@@ -73,6 +73,12 @@ static oriel_status_t read_size(void)
     boot.rank = (int)self.rank;
     boot.size = (int)size->data.uint32;
     PMIX_VALUE_RELEASE(size);
+    const pmix_info_t optional = {.key = PMIX_OPTIONAL,
+                                  .value = {.type = PMIX_BOOL, .data.flag = true}};
+    if (PMIx_Get(&job, PMIX_JOB_RECOVERABLE, &optional, 1, &recoverable) == PMIX_SUCCESS) {
+        boot.recoverable = recoverable->type == PMIX_BOOL && recoverable->data.flag;
+        PMIX_VALUE_RELEASE(recoverable);
+    }
     return ORIEL_OK;
 }
 
@@ -80,7 +86,7 @@ static oriel_status_t join(void)
 {
     static pmix_status_t deaths[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,
                                      PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED};
-    TRY(boot.alone ? refuse_foreign_launcher() : read_size());
+    TRY(boot.alone ? refuse_foreign_launcher() : read_job());
     boot.dead = malloc_vital((size_t)boot.size * sizeof *boot.dead);
     if (!boot.dead)
         return OUT_OF_MEMORY("the list of ranks");
@@ -96,6 +102,7 @@ static oriel_status_t join(void)
 
 oriel_status_t boot_start(void)
 {
+    TRY(descriptors_check(16, "PMIx"));
     pmix_status_t code = PMIx_Init(&self, NULL, 0);
     if (code != PMIX_SUCCESS && code != PMIX_ERR_UNREACH)
         return PMIX_FAIL("PMIx_Init", code);

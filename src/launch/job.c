@@ -218,7 +218,7 @@ int job_run(const options_t *options, pid_t parent)
         err(EXIT_LAUNCHER, "cannot start %d ranks", options->ranks);
     binding_t *plan = options->bind ? binding_plan(options->ranks) : NULL;
     process_adopt_orphans();
-    server_start(options->ranks);
+    server_start(options->ranks, options->keep_going);
 
     while (job.started < options->ranks && !job.ending && getppid() == parent)
         start_rank(&job, plan);

@@ -27,7 +27,7 @@ int job_run(const options_t *options, pid_t parent);
 /* server.c: the PMIx server. It exits if it cannot be set up. */
 typedef enum client_state { CLIENT_ABSENT, CLIENT_CONNECTED, CLIENT_FINALIZED } client_state_t;
 
-void server_start(int ranks);
+void server_start(int ranks, bool keep_going);
 char **server_environment(int rank);
 void server_free_environment(char **environment);
 client_state_t server_client_state(int rank);

@@ -98,7 +98,7 @@ static char *list_ranks(int ranks)
     return list;
 }
 
-static void register_job(int ranks)
+static void register_job(int ranks, bool keep_going)
 {
     char host[HOST_NAME_MAX + 1];
     char *all_ranks = list_ranks(ranks);
@@ -110,12 +110,14 @@ static void register_job(int ranks)
     require(PMIx_generate_ppn(all_ranks, &rank_map), "describe the ranks");
 
     uint32_t size = (uint32_t)ranks;
-    pmix_info_t info[5];
+    pmix_info_t info[6];
     require(PMIx_Info_load(&info[0], PMIX_JOB_SIZE, &size, PMIX_UINT32), "describe the job");
     require(PMIx_Info_load(&info[1], PMIX_UNIV_SIZE, &size, PMIX_UINT32), "describe the job");
     require(PMIx_Info_load(&info[2], PMIX_MAX_PROCS, &size, PMIX_UINT32), "describe the job");
     require(PMIx_Info_load(&info[3], PMIX_NODE_MAP, node_map, PMIX_REGEX), "describe the job");
     require(PMIx_Info_load(&info[4], PMIX_PROC_MAP, rank_map, PMIX_REGEX), "describe the job");
+    require(PMIx_Info_load(&info[5], PMIX_JOB_RECOVERABLE, &keep_going, PMIX_BOOL),
+            "describe the job");
     size_t count = sizeof info / sizeof *info;
     require(PMIx_server_register_nspace(job_name, ranks, info, count, NULL, NULL),
             "register the job");
@@ -133,7 +135,7 @@ static pmix_proc_t client_of(int rank)
     return client;
 }
 
-void server_start(int ranks)
+void server_start(int ranks, bool keep_going)
 {
     static pmix_server_module_t upcalls = {
         .client_connected = on_connect,
@@ -147,7 +149,7 @@ void server_start(int ranks)
     if (setenv("PMIX_MCA_gds", "hash", 1) != 0)
         err(EXIT_LAUNCHER, "cannot set up PMIx");
     require(PMIx_server_init(&upcalls, NULL, 0), "start its server");
-    register_job(ranks);
+    register_job(ranks, keep_going);
     for (int rank = 0; rank < ranks; rank++) {
         pmix_proc_t client = client_of(rank);
         require(PMIx_server_register_client(&client, geteuid(), getegid(), NULL, NULL, NULL),

@@ -145,12 +145,16 @@ bool peer_connect_now(struct peer *peer)
         return false;
     }
     peer->same_host = peer->card->host == own_card->host;
-    /* Shared memory has no error mode: asking for one would move local traffic to the network. */
+    /*
+     * Shared memory has no error mode: asking for one moves local traffic to the network. That is
+     * the price of surviving a death, since a rank killed in mid-send blocks UCX's queue for good.
+     */
+    const bool watched = !peer->same_host || (boot.recoverable && peer->id != own_card->id);
     const ucp_ep_params_t params = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       UCP_EP_PARAM_FIELD_ERR_HANDLER,
         .address = (const ucp_address_t *)peer->card->address,
-        .err_mode = peer->same_host ? UCP_ERR_HANDLING_MODE_NONE : UCP_ERR_HANDLING_MODE_PEER,
+        .err_mode = watched ? UCP_ERR_HANDLING_MODE_PEER : UCP_ERR_HANDLING_MODE_NONE,
         .err_handler = {on_endpoint_error, peer},
     };
     ucs_status_t code = ucp_ep_create(ucx.worker, &params, &peer->ep);

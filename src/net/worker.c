@@ -88,6 +88,7 @@ static oriel_status_t make_worker(void)
 
 static oriel_status_t start(void)
 {
+    TRY(descriptors_check(32, "UCX"));
     TRY(make_context());
     TRY(find_rdma());
     TRY(make_worker());
