@@ -34,6 +34,10 @@ include src/mpi/mpi.am
 include bench/bench.am
 include test/test.am
 include test/mpi/mpi.am
+include test/random/random.am
+include test/fault/fault.am
+include test/fuzz/fuzz.am
+include test/model/model.am
 include test/system/system.am
 
 EXTRA_DIST += test/.clang-tidy .ci .clang-format .clang-tidy .mypy.ini .ruff.toml \
