@@ -114,11 +114,12 @@ CASE(dynamic, attach_and_detach_refuse_what_is_wrong)
     CHECK_EQ(memory[5], 9);
 }
 
-CASE(dynamic, regions_share_pages_and_have_no_limit)
+/* Rank 0 attaches `most` regions of one word each, and the others a thousand. */
+static void use_many_regions(size_t most)
 {
     enum { VISITS = 50 };
-    const size_t regions = rank == 0 ? 100000 : 1000;
-    const size_t step = (right == 0 ? 100000 : 1000) / VISITS;
+    const size_t regions = rank == 0 ? most : 1000;
+    const size_t step = (right == 0 ? most : 1000) / VISITS;
     int64_t *memory = allocate(regions * 16);
     window_t w = open_empty(memory);
     for (size_t i = 0; i < regions; i++) /* 7919 is prime: every region once, out of order */
@@ -140,6 +141,16 @@ CASE(dynamic, regions_share_pages_and_have_no_limit)
     }
     window_close_locked(&w);
     free(memory);
+}
+
+CASE(dynamic, regions_share_pages)
+{
+    use_many_regions(1000);
+}
+
+CASE(growth, regions_have_no_limit)
+{
+    use_many_regions(100000);
 }
 
 CASE(dynamic, new_memory_at_an_old_address_is_the_one_reached)

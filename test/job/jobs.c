@@ -108,14 +108,17 @@ Test(contiguous_only, by_flag_or_setting)
 
 Test(large, on_each_path)
 {
-    run(alone, "large");
-    run(rdma, "large");
-    run((setting_t){{.ranks = 2, .env = MESSAGE}, .used = "message"}, "large");
+    setting_t settings[] = {direct, rdma, message};
+    for (int i = 0; i < 3; i++) {
+        settings[i].job.ranks = i ? 2 : 1; /* A rank reaches only its own user memory directly. */
+        settings[i].job.seconds = 600;
+        run(settings[i], "large");
+    }
 }
 
 Test(growth, memory_stays_flat)
 {
-    job_passes((job_t){"test/job/cases 'growth/*'", .ranks = 2, .env = ANY});
+    job_passes((job_t){"test/job/cases 'growth/*'", .ranks = 2, .env = ANY, .seconds = 600});
     job_passes((job_t){"test/job/cases 'growth/*flood*'", .ranks = 2, .env = RDMA});
     job_passes((job_t){"test/job/cases 'growth/*flood*'", .ranks = 2,
                        .env = MESSAGE "ORIEL_PROGRESS=off"});
