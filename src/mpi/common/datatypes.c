@@ -6,7 +6,7 @@ struct handle_map known_types, known_ops;
 
 static int layout_key = MPI_KEYVAL_INVALID;
 
-static struct {
+static const struct {
     MPI_Op mpi;
     oriel_op_t oriel;
 } ops[] = {
@@ -28,7 +28,7 @@ static int forget(MPI_Datatype datatype, int key, void *value, void *state)
 int datatypes_start(void)
 {
     for (size_t i = 0; i < COUNT_OF(ops); i++)
-        if (!handle_add(&known_ops, (handle_t)ops[i].mpi, &ops[i].oriel))
+        if (!handle_add(&known_ops, (handle_t)ops[i].mpi, (void *)((uintptr_t)ops[i].oriel + 1)))
             return out_of_memory();
     if (layout_key != MPI_KEYVAL_INVALID)
         return MPI_SUCCESS;

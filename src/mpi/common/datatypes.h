@@ -9,8 +9,14 @@
 
 #pragma GCC visibility push(hidden)
 extern struct handle_map known_types; /* Each value is an oriel_type_t. */
-extern struct handle_map known_ops;   /* Each value points to an oriel_op_t. */
+extern struct handle_map known_ops;   /* Each value is for op_of(). */
 #pragma GCC visibility pop
+
+/* A value is its operation plus one, so NULL gives one that Oriel refuses. */
+ALWAYS_INLINE oriel_op_t op_of(const void *value)
+{
+    return (oriel_op_t)((uintptr_t)value - 1);
+}
 
 /* Prepares both maps. */
 int datatypes_start(void);

@@ -6,7 +6,7 @@
 
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 
-static struct handle_slot *free_slot(struct handle_map *map, uint32_t bucket)
+static struct handle_slot *free_slot(struct handle_map *map, size_t bucket)
 {
     struct handle_slot *slot = handle_slot(map, bucket, 0);
     if (slot)

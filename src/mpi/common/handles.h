@@ -13,10 +13,13 @@
 
 enum { HANDLE_BUCKET_BITS = 12 };
 
+/* The bits that vary most: those of a pointer above its alignment, or MPICH's index. */
 #ifdef OPEN_MPI
 typedef uintptr_t handle_t;
+enum { HANDLE_SHIFT = 4 };
 #else
 typedef uint32_t handle_t;
+enum { HANDLE_SHIFT = 0 };
 #endif
 
 struct handle_slot {
@@ -34,12 +37,12 @@ struct handle_map {
     struct handle_overflow *_Atomic overflow[1 << HANDLE_BUCKET_BITS];
 };
 
-ALWAYS_INLINE uint32_t handle_bucket(handle_t handle)
+ALWAYS_INLINE size_t handle_bucket(handle_t handle)
 {
-    return (uint32_t)handle * 0x9e3779b1U >> (32 - HANDLE_BUCKET_BITS);
+    return (handle >> HANDLE_SHIFT) % (1 << HANDLE_BUCKET_BITS);
 }
 
-ALWAYS_INLINE struct handle_slot *handle_slot(struct handle_map *map, uint32_t bucket,
+ALWAYS_INLINE struct handle_slot *handle_slot(struct handle_map *map, size_t bucket,
                                               handle_t handle)
 {
     struct handle_slot *slot = &map->slots[bucket];

@@ -22,10 +22,10 @@ int rma_issue_any(const struct call *c, oriel_win_t win)
     if (error)
         return error;
     if (call_has_op(c)) {
-        const oriel_op_t *op = handle_find(&known_ops, (handle_t)c->op);
+        const void *op = handle_find(&known_ops, (handle_t)c->op);
         if (!op)
             return refuse(MPI_ERR_OP, "one-sided calls take only MPI's predefined operations");
-        t.op = *op;
+        t.op = op_of(op);
     }
     return c->rank == MPI_PROC_NULL ? MPI_SUCCESS : from_oriel(rma_issue(c, &t, win));
 }

@@ -2,9 +2,9 @@
 /*
  * MPI's one-sided operations on an Oriel window, inlined into each adapter's entry points.
  *
- * An entry point describes itself to RMA_CALL as a `struct call`. The compiler keeps that
- * in registers and drops what its kind does not use. Everything unusual (a new datatype, two
- * different ones, a null process, a bad argument) goes through rma_issue_any().
+ * An entry point describes itself as a `struct call`. The compiler keeps that in registers and
+ * drops what its kind does not use. Unless translate_usual() takes the call, the entry point jumps
+ * to a twin that calls rma_issue_any(), so that the usual call pays for no stack frame.
  */
 #ifndef MPI_COMMON_OPERATIONS_H
 #define MPI_COMMON_OPERATIONS_H
@@ -46,26 +46,25 @@ ALWAYS_INLINE bool call_has_origin(const struct call *c)
     return c->kind != GET_ACCUMULATE || c->op != MPI_NO_OP;
 }
 
-ALWAYS_INLINE bool is_like_target(struct data data, const struct call *c)
-{
-    return !UNLIKELY(data.datatype != c->target.datatype) && !UNLIKELY(data.count < 0);
-}
-
 /* Translates the usual call: one datatype on all sides, and that at hand in the cache. */
 ALWAYS_INLINE bool translate_usual(const struct call *c, struct translation *t)
 {
+    const struct data origin = call_has_origin(c) ? c->origin : c->target;
+    const struct data result = c->kind == GET_ACCUMULATE ? c->result : c->target;
     void *type, *op;
-    if (UNLIKELY(c->rank == MPI_PROC_NULL) || !is_like_target(c->target, c) ||
-        (call_has_origin(c) && !is_like_target(c->origin, c)) ||
-        (c->kind == GET_ACCUMULATE && !is_like_target(c->result, c)) ||
-        !handle_at_hand(&known_types, (handle_t)c->target.datatype, &type))
+    if (UNLIKELY(origin.datatype != c->target.datatype) ||
+        UNLIKELY(result.datatype != c->target.datatype) ||
+        !handle_at_hand(&known_types, (handle_t)origin.datatype, &type))
+        return false;
+    /* MPI_PROC_NULL is negative in both hosts. */
+    if (UNLIKELY((origin.count | result.count | c->target.count | c->rank) < 0))
         return false;
     *t = (struct translation){type, type, type, ORIEL_NO_OP};
     if (!call_has_op(c))
         return true;
-    if (!handle_at_hand(&known_ops, (handle_t)c->op, &op) || UNLIKELY(!op))
+    if (!handle_at_hand(&known_ops, (handle_t)c->op, &op))
         return false;
-    t->op = *(const oriel_op_t *)op;
+    t->op = op_of(op);
     return true;
 }
 
@@ -103,22 +102,24 @@ ALWAYS_INLINE oriel_status_t rma_issue(const struct call *c, const struct transl
 /* Issues any call, or says what is wrong with it. */
 int rma_issue_any(const struct call *c, oriel_win_t win);
 
-/* Takes the members of a call. They are spelled twice, so that only the slow way stores them. */
-#define RMA_CALL(win, ...)                                                                         \
-    __extension__({                                                                                \
-        struct translation t;                                                                      \
-        const struct call c = {__VA_ARGS__};                                                       \
-        UNLIKELY(!translate_usual(&c, &t)) ? rma_issue_any(&(struct call){__VA_ARGS__}, win)       \
-                                           : from_oriel(rma_issue(&c, &t, win));                   \
-    })
+/* Both ways in one, for the request forms, which need a frame anyway. */
+ALWAYS_INLINE int rma_call(struct call c, oriel_win_t win)
+{
+    struct translation t;
+    if (translate_usual(&c, &t))
+        return from_oriel(rma_issue(&c, &t, win));
+    const struct call stored = c;
+    return rma_issue_any(&stored, win);
+}
 
 /*
  * Each kind of call as both hosts spell it, given the type of their counts: its parameters up to
- * the window, and the members of its `struct call`.
+ * the window, the same as arguments, and the members of its `struct call`.
  */
 #define ORIGIN_PARAMETERS(count_t) count_t origin_count, MPI_Datatype origin_type
 #define TARGET_PARAMETERS(count_t)                                                                 \
     int rank, MPI_Aint disp, count_t target_count, MPI_Datatype target_type
+#define TARGET_ARGUMENTS rank, disp, target_count, target_type
 #define TRANSFER_MEMBERS                                                                           \
     .origin = {origin, origin_count, origin_type}, .rank = rank, .disp = disp,                     \
     .target = {NULL, target_count, target_type}
@@ -128,28 +129,35 @@ int rma_issue_any(const struct call *c, oriel_win_t win);
 
 #define PUT_PARAMETERS(count_t)                                                                    \
     const void *origin, ORIGIN_PARAMETERS(count_t), TARGET_PARAMETERS(count_t)
+#define PUT_ARGUMENTS origin, origin_count, origin_type, TARGET_ARGUMENTS
 #define PUT_MEMBERS .kind = PUT, TRANSFER_MEMBERS
 
 #define GET_PARAMETERS(count_t) void *origin, ORIGIN_PARAMETERS(count_t), TARGET_PARAMETERS(count_t)
+#define GET_ARGUMENTS PUT_ARGUMENTS
 #define GET_MEMBERS .kind = GET, TRANSFER_MEMBERS
 
 #define ACCUMULATE_PARAMETERS(count_t) PUT_PARAMETERS(count_t), MPI_Op op
+#define ACCUMULATE_ARGUMENTS PUT_ARGUMENTS, op
 #define ACCUMULATE_MEMBERS .kind = ACCUMULATE, TRANSFER_MEMBERS, .op = op
 
 #define GET_ACCUMULATE_PARAMETERS(count_t)                                                         \
     const void *origin, ORIGIN_PARAMETERS(count_t), void *result, count_t result_count,            \
         MPI_Datatype result_type, TARGET_PARAMETERS(count_t), MPI_Op op
+#define GET_ACCUMULATE_ARGUMENTS                                                                   \
+    origin, origin_count, origin_type, result, result_count, result_type, TARGET_ARGUMENTS, op
 #define GET_ACCUMULATE_MEMBERS                                                                     \
     .kind = GET_ACCUMULATE, TRANSFER_MEMBERS, .result = {result, result_count, result_type},       \
     .op = op
 
 #define FETCH_AND_OP_PARAMETERS(count_t)                                                           \
     const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint disp, MPI_Op op
+#define FETCH_AND_OP_ARGUMENTS origin, result, type, rank, disp, op
 #define FETCH_AND_OP_MEMBERS .kind = FETCH_AND_OP, ELEMENT_MEMBERS, .op = op
 
 #define COMPARE_AND_SWAP_PARAMETERS(count_t)                                                       \
     const void *origin, const void *compare, void *result, MPI_Datatype type, int rank,            \
         MPI_Aint disp
+#define COMPARE_AND_SWAP_ARGUMENTS origin, compare, result, type, rank, disp
 #define COMPARE_AND_SWAP_MEMBERS .kind = COMPARE_AND_SWAP, ELEMENT_MEMBERS, .compare = compare
 
 #endif

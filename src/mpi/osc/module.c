@@ -15,9 +15,17 @@ ALWAYS_INLINE int hand_over(oriel_request_t native, ompi_win_t *win, ompi_reques
 }
 
 #define OPERATION(name, kind)                                                                      \
+    static NOINLINE int name##_any(kind##_PARAMETERS(int), ompi_win_t *win)                        \
+    {                                                                                              \
+        return finish(win, rma_issue_any(&(struct call){kind##_MEMBERS}, native_of(win)));         \
+    }                                                                                              \
     static int name(kind##_PARAMETERS(int), ompi_win_t *win)                                       \
     {                                                                                              \
-        return finish(win, RMA_CALL(native_of(win), kind##_MEMBERS));                              \
+        const struct call c = {kind##_MEMBERS};                                                    \
+        struct translation t;                                                                      \
+        if (!translate_usual(&c, &t))                                                              \
+            return name##_any(kind##_ARGUMENTS, win);                                              \
+        return finish(win, from_oriel(rma_issue(&c, &t, native_of(win))));                         \
     }
 
 #define IN_BOTH_FORMS(name, kind)                                                                  \
@@ -25,7 +33,7 @@ ALWAYS_INLINE int hand_over(oriel_request_t native, ompi_win_t *win, ompi_reques
     static int r##name(kind##_PARAMETERS(int), ompi_win_t *win, ompi_request_t **request)          \
     {                                                                                              \
         oriel_request_t native = NULL;                                                             \
-        int error = RMA_CALL(native_of(win), kind##_MEMBERS, .request = &native);                  \
+        int error = rma_call((struct call){kind##_MEMBERS, .request = &native}, native_of(win));   \
         return finish(win, error ? error : hand_over(native, win, request));                       \
     }
 

@@ -4,28 +4,41 @@
 
 #include "pmpi.h"
 
-ALWAYS_INLINE int hand_over(int error, oriel_request_t native, MPI_Request *request)
+ALWAYS_INLINE const struct window *window_at_hand(MPI_Win win)
 {
-    if (error)
+    void *w;
+    return handle_at_hand(&windows, (handle_t)win, &w) ? w : NULL;
+}
+
+ALWAYS_INLINE int issue_with(struct call c, const struct window *w, MPI_Request *request)
+{
+    int error = required(request);
+    if (error || (error = rma_call(c, w->native)))
         return error;
     *request = completed_request;
-    return native ? request_watch(native, request) : MPI_SUCCESS;
+    return *c.request ? request_watch(*c.request, request) : MPI_SUCCESS;
 }
 
 #define OPERATION(name, kind, count_t)                                                             \
+    static NOINLINE int name##_any(kind##_PARAMETERS(count_t), MPI_Win win)                        \
+    {                                                                                              \
+        WITH_WINDOW_IN("MPI_" #name, rma_issue_any(&(struct call){kind##_MEMBERS}, w->native));    \
+    }                                                                                              \
     ENTRY(name, kind##_PARAMETERS(count_t), MPI_Win win)                                           \
     {                                                                                              \
-        WITH_WINDOW(RMA_CALL(w->native, kind##_MEMBERS));                                          \
+        const struct call c = {kind##_MEMBERS};                                                    \
+        struct translation t;                                                                      \
+        const struct window *w = window_at_hand(win);                                              \
+        if (UNLIKELY(!w) || !translate_usual(&c, &t))                                              \
+            return name##_any(kind##_ARGUMENTS, win);                                              \
+        return finish(w, from_oriel(rma_issue(&c, &t, w->native)), __func__);                      \
     }
 
 #define WITH_REQUEST(name, kind, count_t)                                                          \
     ENTRY(name, kind##_PARAMETERS(count_t), MPI_Win win, MPI_Request *request)                     \
     {                                                                                              \
         oriel_request_t native = NULL;                                                             \
-        int error = required(request);                                                             \
-        WITH_WINDOW(error ? error                                                                  \
-                          : (error = RMA_CALL(w->native, kind##_MEMBERS, .request = &native),      \
-                             hand_over(error, native, request)));                                  \
+        WITH_WINDOW(issue_with((struct call){kind##_MEMBERS, .request = &native}, w, request));    \
     }
 
 #define IN_ALL_FORMS(name, request_name, kind)                                                     \

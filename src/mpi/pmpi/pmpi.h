@@ -51,9 +51,10 @@ ALWAYS_INLINE int finish(const struct window *window, int error, const char *cal
 }
 
 /* The body of an entry point that takes `win`. In `error`, `w` is its window. */
-#define WITH_WINDOW(error)                                                                         \
+#define WITH_WINDOW(error) WITH_WINDOW_IN(__func__, error)
+#define WITH_WINDOW_IN(call, error)                                                                \
     struct window *w = handle_find(&windows, (handle_t)win);                                       \
-    return UNLIKELY(!w) ? raise_no_window(__func__) : finish(w, (error), __func__)
+    return UNLIKELY(!w) ? raise_no_window(call) : finish(w, (error), call)
 
 static inline int required(const void *pointer)
 {
