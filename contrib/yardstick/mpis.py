@@ -12,7 +12,7 @@ from pathlib import Path
 
 TWO_HOSTS = [str(Path(__file__).resolve().parents[1] / "hosts" / "two-hosts")]
 ONE_HOST = shlex.split(
-    "unshare --net --ipc --pid --fork --kill-child --mount-proc sh -c "
+    "unshare --net --ipc --pid --fork --kill-child --mount-proc env TMPDIR=/dev/shm sh -c "
     "'mount -t sysfs none /sys; mount -t tmpfs none /dev/shm; ip link set lo up; \"$@\"' sh"
 )
 OVER_UCX = "--mca pml ucx --mca opal_common_ucx_tls any --mca opal_common_ucx_devices any"

@@ -80,7 +80,8 @@ Test(adapter, starts_nothing_without_a_window)
 
 Test(adapter, names_the_cause_of_a_fatal_error)
 {
-    fails_saying((job_t){.command = ONE_CASE "fatal_by_default", .ranks = 1}, "oriel: bytes 308 to 311 are outside");
+    fails_saying((job_t){.command = ONE_CASE "fatal_by_default", .ranks = 1},
+                 "oriel: bytes 308 to 311 are outside");
 }
 
 Test(adapter, names_a_bad_setting)

@@ -131,6 +131,14 @@ CASE(attributes_and_name, 2)
     check(*(int *)attribute(win, MPI_WIN_CREATE_FLAVOR) ==
               (use_create ? MPI_WIN_FLAVOR_CREATE : MPI_WIN_FLAVOR_ALLOCATE),
           "wrong flavor");
+#if MPI_VERSION > 4 || (MPI_VERSION == 4 && MPI_SUBVERSION > 0)
+    MPI_Aint bytes;
+    void *lowest;
+    MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &length, &lowest);
+    check(bytes == 0 || bytes == 6, "the null process has %ld bytes", bytes);
+    MPI_Win_get_name(MPI_WIN_NULL, name, &length);
+    check(!strcmp(name, "MPI_WIN_NULL"), "the null window is named %s", name);
+#endif
     MPI_Win_set_name(win, "halo");
     MPI_Win_get_name(MPI_Win_f2c(MPI_Win_c2f(win)), name, &length);
     check(length == 4 && !strcmp(name, "halo"), "the name is %s", name);

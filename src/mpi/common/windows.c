@@ -40,11 +40,15 @@ int window_shared_query(oriel_win_t win, int rank, size_t *size, size_t *disp_un
 {
     if (rank != MPI_PROC_NULL)
         return from_oriel(oriel_win_shared_query(win, rank, size, disp_unit, baseptr));
-    /* The null process stands for the lowest rank that has memory. */
+    /*
+     * The null process stands for the lowest rank that has memory. Only in a shared window does a
+     * size of 0 mean that a rank has none; elsewhere it may be out of reach.
+     */
     oriel_win_attr_t attr = {.struct_size = sizeof attr};
     oriel_status_t status = oriel_win_query(win, &attr);
+    const int ranks = attr.flavor == ORIEL_FLAVOR_SHARED ? attr.ranks : 1;
     *size = 0;
-    for (rank = 0; !status && *size == 0 && rank < attr.ranks; rank++)
+    for (rank = 0; !status && *size == 0 && rank < ranks; rank++)
         status = oriel_win_shared_query(win, rank, size, disp_unit, baseptr);
     return from_oriel(status);
 }

@@ -105,5 +105,7 @@ ENTRY(Win_set_name, MPI_Win win, const char *name)
 
 ENTRY(Win_get_name, MPI_Win win, char *name, int *length)
 {
+    if (win == MPI_WIN_NULL)
+        return HOST(PMPI_Win_get_name)(win, name, length);
     WITH_WINDOW(from_host(PMPI_Type_get_name(win, name, length)));
 }
