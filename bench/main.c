@@ -3,8 +3,9 @@
 #include "io/system.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { EXIT_SIGNAL = 128 };
+enum { EXIT_SIGNAL = 128, FIRST_WORD_NS = 2000000000 };
 
 static int print_help(const options_t *options)
 {
@@ -13,6 +14,15 @@ static int print_help(const options_t *options)
     else if (job_rank() <= 0)
         printf("oriel-bench (Oriel) %s\n", oriel_version());
     return EXIT_SUCCESS;
+}
+
+/* The cause is mostly the same everywhere. The launcher ends the job when rank 0 has named it. */
+_Noreturn static void fail_to_join(void)
+{
+    const char *rank = getenv("PMIX_RANK");
+    if (rank && strcmp(rank, "0") != 0)
+        clock_sleep(FIRST_WORD_NS);
+    job_fail("%s", oriel_last_error());
 }
 
 static int run(const options_t *options, int argc, char **argv)
@@ -51,8 +61,8 @@ int main(int argc, char **argv)
     bool asks = options.typed[OPTION_HELP] || options.typed[OPTION_VERSION];
     if (wrong && !asks)
         job_refuse("%s", wrong);
-    if (!asks)
-        must(joined);
+    if (!asks && joined != ORIEL_OK)
+        fail_to_join();
     int status = asks ? print_help(&options) : run(&options, argc, argv);
     if (joined == ORIEL_OK)
         must(oriel_finalize());

@@ -53,7 +53,7 @@ static void run(const options_t *options)
     if (threads > job_system.fewest_cores)
         output_finding(
             PACK("{ss}", "kind", "cores"),
-            "%zu threads share the %zu cores of a rank; have the launcher bind less tightly",
+            "a rank has more threads (%zu) than cores (%zu); have the launcher bind less tightly",
             threads, job_system.fewest_cores);
     if (with_raw)
         raw_start(threads > 1);

@@ -24,7 +24,7 @@ static struct {
     size_t format;
     FILE *file; /* Gets the whole document; NULL if the table on stdout is all. */
     const char *path;
-    bool rewritable, prints_table, on_terminal, shows_progress;
+    bool rewritable, has_old_content, prints_table, on_terminal, shows_progress;
     int64_t next_save;
     table_t table;
 } out;
@@ -55,6 +55,7 @@ static int open_file(void)
         file.st_ino == standard.st_ino)
         return close(descriptor) ? errno : 0;
     out.rewritable = S_ISREG(file.st_mode);
+    out.has_old_content = out.rewritable && file.st_size > 0;
     out.file = allocated(fdopen(descriptor, "w"));
     return 0;
 }
@@ -193,7 +194,7 @@ void output_close(int stop_reason)
     erase_progress();
     set(out.document, "outcome", json_string(outcome(stop_reason)));
     if (out.file &&
-        (json_array_size(out.rows) || !out.rewritable || stop_reason == STOP_WRONG_DATA))
+        (json_array_size(out.rows) || !out.has_old_content || stop_reason == STOP_WRONG_DATA))
         save();
     render_findings(out.prints_table ? stdout : stderr, out.document);
     if (out.file && out.file != stdout && fclose(out.file) != 0)

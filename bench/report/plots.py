@@ -137,12 +137,12 @@ def draw_heat_map(axes: Any, run: Run, figure: Figure) -> None:
             axes.add_patch(
                 Rectangle((x - 0.46, y - 0.46), 0.92, 0.92, fill=False, color="red", linewidth=2)
             )
-    # The scale starts at the best link and spans a factor of 2 at least, so that noise looks even.
+    # The scale starts at the best link and spans a factor of 4 at least, so that noise looks even.
     low, high = numpy.nanmin(grid), numpy.nanmax(grid)
     if figure.more_is_better:
-        low, colours = min(low, high / 2), "YlGnBu_r"
+        low, colours = min(low, high / 4), "YlGnBu_r"
     else:
-        high, colours = max(high, low * 2), "YlGnBu"
+        high, colours = max(high, low * 4), "YlGnBu"
     image = axes.imshow(grid, norm=LogNorm(low, high), cmap=colours, interpolation="nearest")
     plain_numbers(axes.figure.colorbar(image, ax=axes, label=figure.unit).ax.yaxis, low, high)
     ticks = list(place)[:: -(-len(place) // MOST_TICKS)]

@@ -119,6 +119,8 @@ def objects(parent: Any, key: str, where: str) -> list[dict[str, Any]]:
 def read_row(fields: dict[str, Any], where: str) -> Row:
     row = Row(member(fields, "command", str, where), member(fields, "case", dict, where), fields)
     del fields["command"], fields["case"]
+    # Some tools write 8 as 8.0, and it is still the same case.
+    row.case |= {k: int(v) for k, v in row.case.items() if isinstance(v, float) and v.is_integer()}
     command = COMMANDS.get(row.command, Command(()))
     for key in command.whole_numbers:
         row.case[key] = member(row.case, key, int, where)
@@ -152,7 +154,7 @@ def read_run(path: Path) -> Run:
         )
     system = member(document, "system", dict, where)
     return Run(
-        name=member(document, "label", str, where) or path.stem,
+        name=show(document.get("label")) or path.stem,
         started=member(document, "started", str, where),
         arguments=member(document, "arguments", list, where),
         outcome=member(document, "outcome", str, where),
