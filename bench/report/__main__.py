@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Turns the JSON of oriel-bench into a page or a picture, or compares two runs."""
+"""Turns the JSON of oriel-bench into a page or a picture, or compares runs."""
 
 import argparse
 import math
@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
         help="a self-contained HTML page; a name in .svg, .png or .pdf gets the charts alone",
     )
     parser.add_argument(
-        "--compare", action="store_true", help="list what differs from the first run to the second"
+        "--compare", action="store_true", help="list what is worse or better in the last run"
     )
     parser.add_argument(
         "--tolerance",
@@ -52,8 +52,8 @@ def parse_arguments() -> argparse.Namespace:
         help="the gap between confidence intervals that still counts as noise (default: 10)",
     )
     arguments = parser.parse_intermixed_args()
-    if arguments.compare and len(arguments.files) != 2:
-        parser.error("--compare takes two files: OLD.json NEW.json")
+    if arguments.compare and len(arguments.files) < 2:
+        parser.error("--compare takes OLD.json NEW.json, or several old runs and then the new one")
     if not arguments.compare and not arguments.output:
         parser.error("give -o report.html, or --compare")
     if arguments.output and (
@@ -88,7 +88,7 @@ def main() -> int:
     arguments = parse_arguments()
     try:
         runs = read_runs(arguments.files)
-        verdict = compare(runs[0], runs[1], arguments.tolerance) if arguments.compare else None
+        verdict = compare(runs[:-1], runs[-1], arguments.tolerance) if arguments.compare else None
         if verdict:
             print(*verdict.lines, sep="\n")
         if arguments.output:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Compares two runs, case by case."""
+"""Compares a run with earlier ones, case by case."""
 
+import statistics
 from typing import NamedTuple
 
 from results import COMMANDS, Estimate, Figure, Refusal, Row, Run, describe, show
@@ -18,8 +19,8 @@ def falls_behind(one: Estimate, other: Estimate, figure: Figure, tolerance: floa
     return one.low > other.high * (1 + tolerance)
 
 
-def change(old: Row, new: Row, figure: Figure) -> str:
-    before, after = old.fields[figure.key].median, new.fields[figure.key].median
+def change(old: Row, new: Row, figure: Figure, before: float) -> str:
+    after = new.fields[figure.key].median
     text = f"{new.command}, {describe(new.case, new.case)}: "
     text += f"{show(before)} to {show(after)} {figure.unit}"
     if before:
@@ -42,10 +43,17 @@ def figures_of(run: Run) -> dict[tuple[str, Figure], Row]:
     }
 
 
-def compare(old: Run, new: Run, tolerance: float) -> Verdict:
+def span(estimates: list[Estimate]) -> Estimate:
+    """Several old runs show the noise from job to job, which no single one can."""
+    medians, lows, highs = zip(*estimates, strict=True)
+    return Estimate(statistics.median(medians), min(lows), max(highs))
+
+
+def compare(olds: list[Run], new: Run, tolerance: float) -> Verdict:
     if new.outcome == "wrong data":
         return Verdict([f"{new.name} found wrong data"], False)
-    before, after = figures_of(old), figures_of(new)
+    old, history = olds[0], [figures_of(run) for run in olds]
+    before, after = history[0], figures_of(new)
     common = [key for key in before if key in after]
     if not common:
         raise Refusal(
@@ -55,11 +63,12 @@ def compare(old: Run, new: Run, tolerance: float) -> Verdict:
     worse, better = [], []
     for key in common:
         figure = key[1]
-        was, now = before[key].fields[figure.key], after[key].fields[figure.key]
+        was = span([rows[key].fields[figure.key] for rows in history if key in rows])
+        now = after[key].fields[figure.key]
         if falls_behind(now, was, figure, tolerance):
-            worse.append(f"worse: {change(before[key], after[key], figure)}")
+            worse.append(f"worse: {change(before[key], after[key], figure, was.median)}")
         elif falls_behind(was, now, figure, tolerance):
-            better.append(f"better: {change(before[key], after[key], figure)}")
+            better.append(f"better: {change(before[key], after[key], figure, was.median)}")
     same = len(common) - len(worse) - len(better)
     lines = [*better, *worse, f"{len(worse)} worse, {len(better)} better, {same} within the noise"]
     missing = len(before) - len(common)

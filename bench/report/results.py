@@ -171,9 +171,10 @@ def read_run(path: Path) -> Run:
 
 
 def read_runs(paths: list[Path]) -> list[Run]:
+    """Runs of one name are numbered if they have a case in common."""
     runs = [read_run(path) for path in paths]
-    names = [run.name for run in runs]
-    for number, run in enumerate(runs, 1):
-        if names.count(run.name) > 1:
+    cases = [{(run.name, row.identity) for row in run.rows} for run in runs]
+    for number, (run, own) in enumerate(zip(runs, cases, strict=True), 1):
+        if any(own & other for other in cases if other is not own):
             run.name += f" ({number})"
     return runs
