@@ -10,8 +10,8 @@ static void in_both_models(void (*test)(const window_t *, bool separate))
         const char *model = asked ? "separate" : "unified";
         const bool separate = asked && flavor != ORIEL_FLAVOR_SHARED;
         check_note("%s", model);
-        window_t w =
-            window_open(4099, INFO({"oriel_memory_model", model}, {"oriel_counters", "1"}));
+        window_t w = window_open(4099, INFO({"oriel_memory_model", model}, {"oriel_counters", "1"},
+                                            {"alloc_shared_noncontig", "true"}));
         CHECK_EQ(window_attr(w.win).model, separate ? ORIEL_MODEL_SEPARATE : ORIEL_MODEL_UNIFIED);
         CHECK(strcmp(window_info(w.win, "oriel_memory_model"), separate ? "separate" : "unified") ==
               0);

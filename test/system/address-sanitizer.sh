@@ -12,5 +12,5 @@ sanitized test/job/jobs --filter "${JOB_TESTS:-!(large|growth|crowd)/*}"
 
 mkdir -p "$build_dir/coverage"
 gcovr --root "$source_dir" --filter "$source_dir/src/" --gcov-ignore-parse-errors \
-    --txt "$build_dir/coverage/lines.txt" --html-details "$build_dir/coverage/index.html" .
+    --txt "$build_dir/coverage/lines.txt" --html-details "$build_dir/coverage/index.html" src
 grep -E '^TOTAL +[1-9][0-9]* +[1-9]' "$build_dir/coverage/lines.txt"
