@@ -80,6 +80,19 @@ void peer_fail(struct peer *peer, const char *cause)
     atomic_fetch_add_explicit(&boot.failures, 1, memory_order_release);
 }
 
+/* Should the link come back, UCX would write the peer's old puts into memory long since freed. */
+void peer_cut_off(struct peer *peer, const char *cause)
+{
+    const ucp_request_param_t param = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                       .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    struct ucp_ep *ep = peer->ep;
+    peer_fail(peer, cause);
+    peer->ep = NULL;
+    ucs_status_ptr_t request = ucp_ep_close_nbx(ep, &param);
+    if (UCS_PTR_IS_PTR(request)) /* an error changes nothing: the peer has failed */
+        ucp_request_free(request);
+}
+
 oriel_status_t peer_error(const struct peer *peer, int rank)
 {
     const bool by_network = peer && atomic_load_explicit(&peer->failed, memory_order_acquire);

@@ -3,7 +3,7 @@
  * Probes: "are you there, and have you entered this collective?" They find links that are cut, and
  * let the survivors of a failure meet, which the steps of a collective no longer do.
  */
-#include "net/port.h"
+#include "net/ucx.h"
 
 enum { WATCH_GAP_MOST_NS = 500000000, MUSTER_PERIOD_NS = 5000000 };
 #define NO_PORT UINT32_MAX
@@ -65,7 +65,7 @@ void peer_watch_now(struct peer *peer)
         peer->silence = 0;
         probe_send(peer, (struct header){.port = NO_PORT, .kind = KIND_PROBE}, NO_PORT);
     } else if (peer->silence > timeout) {
-        peer_fail(peer, "it has not answered within ORIEL_LINK_TIMEOUT");
+        peer_cut_off(peer, "it has not answered within ORIEL_LINK_TIMEOUT");
     }
 }
 

@@ -57,6 +57,7 @@ unsigned port_deliver_postponed(void);
 void port_announce_failures(void);
 void ports_release(void);
 void peers_release(void);
+void peer_cut_off(struct peer *peer, const char *cause);
 
 void port_deliver(const struct message *message);
 
