@@ -65,7 +65,10 @@ static bool read_set(const struct syntax *syntax, const char *text, uint64_t *va
     return true;
 }
 
-/* Digits are read here because strtod's decimal point depends on the application's locale. */
+/*
+ * Digits are read here because strtod's decimal point depends on the application's locale. A double
+ * is exact only below 2^53, so larger numbers are refused.
+ */
 static bool read_number(const struct syntax *syntax, const char *text, uint64_t *value)
 {
     double digits = 0, scale = 1;
@@ -79,8 +82,8 @@ static bool read_number(const struct syntax *syntax, const char *text, uint64_t 
             digits = 10 * digits + (*text - '0'), scale *= 10;
     for (const struct unit *unit = syntax->units; unit->suffix; unit++) {
         double number = digits * unit->factor / scale;
-        if (syntax_is(text, unit->suffix) && number <= (double)syntax->most &&
-            number == (double)(uint64_t)number) {
+        if (syntax_is(text, unit->suffix) && digits < 0x1p53 &&
+            number <= MIN((double)syntax->most, 0x1p53 - 1) && number == (double)(uint64_t)number) {
             *value = (uint64_t)number;
             return true;
         }
