@@ -15,6 +15,18 @@ typedef struct {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static inline void stop_oriel(void)
+{
+    assert(oriel_finalize() == ORIEL_OK);
+}
+
+/* As a job of one rank. It ends before the search for leaks. */
+static inline void start_oriel(void)
+{
+    assert(setenv("ORIEL_PROGRESS", "off", 1) == 0 && oriel_init(NULL) == ORIEL_OK);
+    assert(atexit(stop_oriel) == 0);
+}
+
 static inline uint64_t take(input_t *input, size_t bytes)
 {
     uint64_t value = 0;

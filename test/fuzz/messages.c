@@ -150,8 +150,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static char registered[64];
     input_t input = {data, size};
     if (!valid.key) {
-        assert(setenv("ORIEL_PROGRESS", "off", 1) == 0);
-        assert(oriel_init(NULL) == ORIEL_OK);
+        start_oriel();
         assert(memory_register(registered, sizeof registered, &valid) == ORIEL_OK);
     }
     worker_enter();

@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static size_t key_count;
     if (!keys) {
         static oriel_win_t win;
-        assert(setenv("ORIEL_PROGRESS", "off", 1) == 0 && oriel_init(NULL) == ORIEL_OK);
+        start_oriel();
         assert(oriel_win_create_dynamic(NULL, oriel_team_world(), &win) == ORIEL_OK);
         assert(oriel_win_get_info(win, &keys) == ORIEL_OK);
         while (keys[key_count].key)
