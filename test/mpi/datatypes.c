@@ -39,7 +39,8 @@ CASE(acc_lower_bound, 4)
     settle(win);
     for (int i = 0; i < N; i++) {
         bool hit = i % STEP == 0 && i / STEP < SLOTS;
-        double want = hit ? (FROM + i / STEP + 1) * np * (np + 1) / 2.0 : 0;
+        int slot = i / STEP;
+        double want = hit ? (FROM + slot + 1) * np * (np + 1) / 2.0 : 0;
         check(mem[i] == want, "element %d is %g, not %g", i, mem[i], want);
     }
     close_window(&win, mem);

@@ -55,7 +55,7 @@ static int new_window(MPI_Comm comm, struct window **window)
     return error;
 }
 
-static int check_arguments(const struct window_memory *memory, MPI_Comm comm, const MPI_Win *win)
+static int check_arguments(const struct window_memory *memory, MPI_Comm comm)
 {
     int inter = 0, error;
     if (comm != MPI_COMM_NULL && (error = from_host(PMPI_Comm_test_inter(comm, &inter))))
@@ -67,7 +67,7 @@ static int check_arguments(const struct window_memory *memory, MPI_Comm comm, co
     if (memory->disp_unit <= 0)
         return refuse(MPI_ERR_DISP, "the displacement unit is %ld; it must be positive",
                       memory->disp_unit);
-    return required(win);
+    return MPI_SUCCESS;
 }
 
 static int open_window(struct window *w, MPI_Info info, MPI_Comm comm)
@@ -90,7 +90,7 @@ static int make_window(struct window_memory memory, MPI_Info info, MPI_Comm comm
     int error;
     if (win)
         *win = MPI_WIN_NULL;
-    if ((error = check_arguments(&memory, comm, win)) ||
+    if ((error = required(win)) || (error = check_arguments(&memory, comm)) ||
         (allocates && (error = required(baseptr))) || (error = new_window(comm, &w)))
         return raise_on_comm(comm, error, call);
     w->memory = memory;
