@@ -24,6 +24,10 @@ ORIEL_DEPENDENCY([UCX], [ucx >= 1.13])
 ORIEL_DEPENDENCY([PMIX], [pmix >= 4.2])
 ORIEL_DEPENDENCY([HWLOC], [hwloc >= 2.0])
 ORIEL_DEPENDENCY([JANSSON], [jansson])
+# libtool does not pass a run path on from a convenience library, so every link gets these.
+for flag in $UCX_LIBS $PMIX_LIBS $JANSSON_LIBS; do
+    AS_CASE([$flag], [-Wl,-rpath,*], [LIBS="$LIBS $flag"])
+done
 
 AC_ARG_WITH([criterion], [AS_HELP_STRING([--with-criterion], [fail if the tests cannot be built])])
 ORIEL_DEPENDENCY([CRITERION], [criterion], [

@@ -211,7 +211,8 @@ Test(launch, survivors_keep_going_and_learn_who_ended)
 Test(launch, a_late_rank_learns_of_an_earlier_failure)
 {
     launch("-n 2 --keep-going", ON_RANK(0, "exit 5") "sleep 0.5; exec " CLIENT "watch await", 5);
-    cr_assert_geq(count_lines(last.out, "^rank 1 heard that 0 failed$"), 1); /* PMIx may repeat it. */
+    /* PMIx may repeat the event. */
+    cr_assert_geq(count_lines(last.out, "^rank 1 heard that 0 failed$"), 1);
 }
 
 /* The other user has the rank's whole environment and its group, and gives the owner's id. */
@@ -219,7 +220,8 @@ Test(launch, another_user_cannot_join)
 {
     if (geteuid() != 0)
         cr_skip_test("only root can become another user");
-    launch("-n 1", "CLAIMED_UID=0 setpriv --reuid 65534 " CLIENT "exchange || " CLIENT "exchange", 0);
+    launch("-n 1", "CLAIMED_UID=0 setpriv --reuid 65534 " CLIENT "exchange || " CLIENT "exchange",
+           0);
     expect_lines(last.err, "cannot join", 1);
     expect_lines(last.out, "^rank 0 of 1", 1);
 }
