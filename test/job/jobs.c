@@ -49,8 +49,11 @@ static void run(setting_t setting, const char *group)
     char env[256];
     (void)snprintf(command, sizeof command, "test/job/cases %s '%s/*'",
                    setting.flags ? setting.flags : "", group);
-    (void)snprintf(env, sizeof env, "ORIEL_STATS=%d %s",
-                   setting.used || strcmp(group, "paths") == 0, setting.job.env);
+    /* Accumulates take the RDMA path only in UCP's domain. */
+    const bool ucp = strcmp(setting.job.env, RDMA) == 0 && strcmp(group, "accumulate") == 0;
+    (void)snprintf(env, sizeof env, "ORIEL_STATS=%d %s %s",
+                   setting.used || strcmp(group, "paths") == 0, setting.job.env,
+                   ucp ? "ORIEL_ATOMICS=ucp" : "");
     setting.job.command = command;
     setting.job.env = env;
     job_result_t result = job_run_ok(setting.job);

@@ -49,7 +49,8 @@ Test(kernels, predefined_types_measure_what_c_says)
         cr_assert_eq(oriel_type_query(type->type, &attr), ORIEL_OK);
         cr_expect_eq(attr.extent, (ptrdiff_t)type->extent, "%s", type->name);
         cr_expect_eq(attr.size, type->value_bytes + type->index_bytes, "%s", type->name);
-        cr_expect(number >= ELEMENTS_DENSE || dense_bytes[number] == attr.extent, "%s", type->name);
+        cr_expect(number >= ELEMENTS_DENSE || dense_bytes[number] == type->extent, "%s",
+                  type->name);
     }
 }
 
