@@ -13,6 +13,7 @@
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 enum { KILLED = 128 + 9 };
+enum { LONG = 900 }; /* Seconds, for jobs of many round trips where cores are shared. */
 
 static const struct way {
     const char *flavor, *paths;
@@ -133,9 +134,10 @@ Test(shortage, a_full_dev_shm)
 
 Test(flood, ten_million_operations_keep_memory_flat)
 {
-    job_passes((job_t){RANKS "--flavor create flood/ten_million_unflushed", .ranks = 2});
     job_passes(
-        (job_t){RANKS "--flavor create flood/ten_million_unflushed", 2, .env = "ORIEL_PATHS=rdma"});
+        (job_t){RANKS "--flavor create flood/ten_million_unflushed", .ranks = 2, .seconds = LONG});
+    job_passes((job_t){RANKS "--flavor create flood/ten_million_unflushed", 2,
+                       .env = "ORIEL_PATHS=rdma", .seconds = LONG});
 }
 
 Test(flood, seven_origins_on_a_slow_target_keep_memory_flat)
@@ -147,7 +149,7 @@ Test(flood, seven_origins_on_a_slow_target_keep_memory_flat)
 
 Test(flood, ten_thousand_windows_work)
 {
-    job_passes((job_t){RANKS "flood/ten_thousand_windows", .ranks = 2});
+    job_passes((job_t){RANKS "flood/ten_thousand_windows", .ranks = 2, .seconds = LONG});
 }
 
 Test(flood, sixty_four_ranks_finish_the_examples)
@@ -155,7 +157,7 @@ Test(flood, sixty_four_ranks_finish_the_examples)
     job_result_t result = job_run_ok(
         (job_t){"sh -ec 'for source in \"$top_srcdir\"/contrib/examples/*.c; do echo started;"
                 "  ./oriel-run -n 64 contrib/examples/$(basename \"$source\" .c); done'",
-                .seconds = 600});
+                .seconds = LONG});
     expect_lines(&result, result.out, ": ok on 64 ranks$", count_lines(result.out, "^started$"));
     job_result_free(&result);
 }
