@@ -6,7 +6,9 @@
 
 enum {
     SPINS_PER_HOST = 128,
-    SPINS_PER_YIELD = 256,
+    CROWDED_SPINS_PER_HOST = 32,
+    SPINS_PER_CLOCK = 32,
+    SPIN_NS = 3000,
     SPINS_PER_POLL = 32,
     POLLS_PER_YIELD = 8,  /* among nudges */
     SLOW_YIELD_NS = 1500, /* another thread must have run */
@@ -38,21 +40,31 @@ static void serve_host(void)
     }
 }
 
+enum { RELAX_HOST = 1, RELAX_YIELD = 2 };
+
 /*
- * Counts an idle turn, and says whether it is time to let the host or other threads run. `spins`
- * starts again with every message, but the host is served however many of those come.
+ * Counts an idle turn, and says whom to let run. `spins` starts again with every message, but the
+ * host is served however many of those come. Yields go by time, since a poll may be a system call.
  */
-static bool should_relax(unsigned *spins)
+static unsigned relaxation(unsigned *spins)
 {
-    return (++idle_turns % SPINS_PER_HOST == 0) | (++*spins % SPINS_PER_YIELD == 0) |
-           (crowding > 0);
+    static THREAD_LOCAL uint64_t since;
+    const unsigned host =
+        ++idle_turns % (crowding > 0 ? CROWDED_SPINS_PER_HOST : SPINS_PER_HOST) ? 0 : RELAX_HOST;
+    if (++*spins % SPINS_PER_CLOCK || crowding > 0)
+        return host | (crowding > 0 ? RELAX_YIELD : 0);
+    const uint64_t now = clock_ns();
+    if (*spins > SPINS_PER_CLOCK && now - since < SPIN_NS)
+        return host;
+    since = now;
+    return host | (*spins > SPINS_PER_CLOCK ? RELAX_YIELD : 0);
 }
 
-static void relax(unsigned spins)
+static void relax(unsigned how)
 {
-    if (idle_turns % (crowding > 0 ? 8 : SPINS_PER_HOST) == 0)
+    if (how & RELAX_HOST)
         serve_host();
-    if (spins % SPINS_PER_YIELD == 0 || crowding > 0)
+    if (how & RELAX_YIELD)
         yield();
 }
 
@@ -99,14 +111,13 @@ void worker_wait(unsigned *spins)
     const bool idle = !worker_poll();
     if (!idle)
         *spins = 0;
-    const bool relaxes = idle && should_relax(spins);
+    const unsigned relaxes = idle ? relaxation(spins) : 0;
     if (!contended && !relaxes)
         return;
     worker_release();
     if (contended)
         sched_yield();
-    if (relaxes)
-        relax(*spins);
+    relax(relaxes);
     worker_enter();
 }
 
@@ -137,8 +148,7 @@ void worker_wait_outside(unsigned *spins, bool by_message)
     } else {
         cpu_pause();
     }
-    if (should_relax(spins))
-        relax(*spins);
+    relax(relaxation(spins));
 }
 
 oriel_status_t worker_nudge_now(void)

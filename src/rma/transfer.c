@@ -18,18 +18,14 @@
 #define ARGUMENTS origin, origin_count, origin_type, target, disp, target_count, target_type, win
 
 /* Whether the call moves 8 plain bytes to or from a direct target, and if so, where they are. */
-INLINE bool is_mapped_word(const void *origin, size_t origin_count, oriel_type_t origin_type,
-                           int rank, ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
-                           const struct oriel_win *win, void **word)
+INLINE bool is_mapped_word(const void *origin, size_t count, oriel_type_t type, int rank,
+                           ptrdiff_t disp, const struct oriel_win *win, void **word)
 {
     const struct target *target = NULL;
     size_t offset = 0;
-    if (UNLIKELY(origin_type != target_type) ||
-        UNLIKELY((uintptr_t)origin_type >= ELEMENTS_DENSE) ||
-        UNLIKELY(origin_count != target_count) ||
-        UNLIKELY(origin_count != per_word[(uintptr_t)origin_type]) || UNLIKELY(!origin_count) ||
-        !is_fast(win, rank, &target) || UNLIKELY(!origin) ||
-        UNLIKELY(!locate(target, disp, sizeof(uint64_t), &offset)))
+    if (UNLIKELY((uintptr_t)type >= ELEMENTS_DENSE || count != per_word[(uintptr_t)type] ||
+                 !is_fast(win, rank, &target) || !origin ||
+                 !locate(target, disp, sizeof(uint64_t), &offset) || !count))
         return false;
     *word = (void *)(target->memory + offset);
     return true;
@@ -40,11 +36,6 @@ static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,
                                        size_t target_count, oriel_type_t target_type,
                                        oriel_win_t win)
 {
-    oriel_status_t status = ORIEL_OK;
-    if (origin_count == target_count && origin_type == target_type &&
-        operate_plain(win, (struct action)PUT_ACTION(0), target, disp, target_count, target_type,
-                      origin, NULL, &status))
-        return status;
     return operate(win, &(struct call){PUT(0)});
 }
 
@@ -52,12 +43,27 @@ static NOINLINE oriel_status_t get_any(void *origin, size_t origin_count, oriel_
                                        int target, ptrdiff_t disp, size_t target_count,
                                        oriel_type_t target_type, oriel_win_t win)
 {
-    oriel_status_t status = ORIEL_OK;
-    if (origin_count == target_count && origin_type == target_type &&
-        operate_plain(win, (struct action)GET_ACTION(0), target, disp, target_count, target_type,
-                      NULL, origin, &status))
-        return status;
     return operate(win, &(struct call){GET(0)});
+}
+
+static NOINLINE oriel_status_t put_alike(const void *origin, size_t count, oriel_type_t type,
+                                         int target, ptrdiff_t disp, oriel_win_t win)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (operate_plain(win, (struct action)PUT_ACTION(0), target, disp, count, type, origin, NULL,
+                      &status))
+        return status;
+    return put_any(origin, count, type, target, disp, count, type, win);
+}
+
+static NOINLINE oriel_status_t get_alike(void *origin, size_t count, oriel_type_t type, int target,
+                                         ptrdiff_t disp, oriel_win_t win)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (operate_plain(win, (struct action)GET_ACTION(0), target, disp, count, type, NULL, origin,
+                      &status))
+        return status;
+    return get_any(origin, count, type, target, disp, count, type, win);
 }
 
 oriel_status_t oriel_put(const void *origin, size_t origin_count, oriel_type_t origin_type,
@@ -65,8 +71,10 @@ oriel_status_t oriel_put(const void *origin, size_t origin_count, oriel_type_t o
                          oriel_win_t win)
 {
     void *word = NULL;
-    if (!is_mapped_word(ARGUMENTS, &word))
+    if (UNLIKELY(origin_type != target_type) || UNLIKELY(origin_count != target_count))
         return put_any(ARGUMENTS);
+    if (!is_mapped_word(origin, origin_count, origin_type, target, disp, win, &word))
+        return put_alike(origin, origin_count, origin_type, target, disp, win);
     copy_bytes(word, origin, sizeof(uint64_t));
     return ORIEL_OK;
 }
@@ -76,8 +84,10 @@ oriel_status_t oriel_get(void *origin, size_t origin_count, oriel_type_t origin_
                          oriel_win_t win)
 {
     void *word = NULL;
-    if (!is_mapped_word(ARGUMENTS, &word))
+    if (UNLIKELY(origin_type != target_type) || UNLIKELY(origin_count != target_count))
         return get_any(ARGUMENTS);
+    if (!is_mapped_word(origin, origin_count, origin_type, target, disp, win, &word))
+        return get_alike(origin, origin_count, origin_type, target, disp, win);
     copy_bytes(origin, word, sizeof(uint64_t));
     return ORIEL_OK;
 }

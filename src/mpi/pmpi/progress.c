@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { IDLE_POLLS_PER_YIELD = 32 };
+enum { IDLE_POLLS_PER_YIELD = 4 };
 
 static atomic_bool finalizing, leave_host_alone;
 static bool crowded;
