@@ -174,6 +174,12 @@ static void fence_done(pmix_status_t code, void *context)
     fence_release(context);
 }
 
+static int by_rank(const void *left, const void *right)
+{
+    const pmix_rank_t a = ((const pmix_proc_t *)left)->rank, b = ((const pmix_proc_t *)right)->rank;
+    return (a > b) - (a < b);
+}
+
 static oriel_status_t fence_run(const uint64_t *ranks, size_t count, oriel_status_t (*wait)(void *),
                                 void *context)
 {
@@ -186,6 +192,7 @@ static oriel_status_t fence_run(const uint64_t *ranks, size_t count, oriel_statu
     for (size_t i = 0; i < count; i++)
         PMIX_LOAD_PROCID(&fence->members[i], self.nspace,
                          ranks ? (pmix_rank_t)ranks[i] : PMIX_RANK_WILDCARD);
+    qsort(fence->members, count, sizeof *fence->members, by_rank);
     pmix_status_t code = PMIx_Fence_nb(fence->members, count, &collect, 1, fence_done, fence);
     if (code != PMIX_SUCCESS) {
         free(fence);
@@ -206,9 +213,12 @@ oriel_status_t boot_fence(const uint64_t *ranks, int count, oriel_status_t (*wai
 {
     /* PMIx tells fences apart by their members alone, so threads take turns on equal sets. */
     static atomic_bool in_use[1021];
-    size_t members = ranks ? (size_t)count : 1;
-    atomic_bool *turn =
-        &in_use[ranks ? hash_bytes(0, ranks, members * sizeof *ranks) % LENGTH(in_use) : 0];
+    uint64_t set = 0; /* the same in any order of the members */
+    ranks = count == boot.size ? NULL : ranks;
+    const size_t members = ranks ? (size_t)count : 1;
+    for (size_t i = 0; ranks && i < members; i++)
+        set += hash_bytes(0, &ranks[i], sizeof *ranks);
+    atomic_bool *turn = &in_use[set % LENGTH(in_use)];
     if (count == 1)
         return ORIEL_OK;
     while (atomic_exchange_explicit(turn, true, memory_order_acquire))
