@@ -29,7 +29,8 @@ oriel_status_t transfer_await_room(struct target *target)
 {
     /* Where UCX emulates RDMA, each write is acknowledged, and somebody must read those. */
     if (++target->unpolled % TRANSFERS_PER_POLL == 0)
-        worker_poll();
+        for (int polls = 0; polls < TRANSFERS_PER_POLL && worker_poll(); polls++)
+            continue; /* one poll reads fewer than were sent */
     for (unsigned spins = 0; UNLIKELY(target->transfers >= TRANSFERS_MOST);)
         TRY(target_await(target, &spins));
     return target_check(target);
