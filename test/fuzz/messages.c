@@ -85,7 +85,7 @@ static void start_fetch(input_t *input, struct target *target)
 /* Most headers are addressed rightly, and nearly in sequence: few would be by chance. */
 static void receive(input_t *input, struct target *target, uint32_t port, bool exact)
 {
-    struct header header = {port, (uint32_t)target->rank};
+    struct header header = {.port = port, .source = (uint32_t)target->rank};
     header.kind = (uint8_t)(take(input, 1) % (KIND_REVOKED + 2));
     header.flags = (uint8_t)take(input, 1);
     header.fence = (uint16_t)((int8_t)take(input, 1) / 8);

@@ -20,7 +20,11 @@ undocumented() {
 
 # Settings and info keys exist as strings in the source, and the man pages' topics as groups.
 known_names() {
-    code_of include/oriel.h | grep -Eo "$name"
+    local header
+    for header in include/*.h; do
+        basename "$header" .h
+        code_of "$header" | grep -Eo "$name"
+    done
     grep -Eo "defgroup $name" include/oriel.h | cut -d ' ' -f 2
     grep -rEoh --include '*.[ch]' "\"$name\"" src bench | tr -d '"'
 }
