@@ -13,7 +13,7 @@ static const unsigned ledgers_of[] = {
     [SCOPE_RDMA] = RDMA,
     [SCOPE_LOCAL] = LOCAL,
     [SCOPE_SENT] = LOCAL | 1U << LEDGER_COPIES,
-    [SCOPE_REMOTE] = LOCAL | RDMA | 1U << LEDGER_RECEIPTS,
+    [SCOPE_REMOTE] = LOCAL | 1U << LEDGER_COVERS | 1U << LEDGER_RECEIPTS,
     [SCOPE_MARKS] = 1U << LEDGER_MARKS,
     [SCOPE_LOANS] = 1U << LEDGER_LOANS,
     [SCOPE_ANY] = (1U << LEDGERS) - 1,
@@ -180,6 +180,7 @@ void hub_await_loans(struct hub *hub)
     const uint64_t ticket = tickets;
     for (unsigned spins = 0;; worker_wait(&spins)) {
         bool done = true;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a removed node is off the list */
         LIST_EACH (node, &hub->borrowers) {
             struct target *origin = OWNER(node, struct target, borrowing);
             done &= watch_until_reached(

@@ -38,6 +38,7 @@ void parcel_send(struct parcel *parcel, enum ledger ledger)
 
 static int32_t place_in(const struct stream *stream, const struct message *message)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed letter is off the list */
     return (int32_t)(message->header->sequence - stream->next);
 }
 

@@ -158,7 +158,7 @@ static oriel_status_t greet(oriel_host_team_t *host, oriel_status_t status, stru
     status = agree_by(gather_by_host, host, host->size, ORIEL_OK, &full->vote, stride, &all);
     free(full);
     TRY(status);
-    status = meet(&team->port, (const char *)all, stride);
+    status = team ? meet(&team->port, (const char *)all, stride) : OUT_OF_MEMORY("a team");
     free(all);
     return agree_by(gather_by_host, host, host->size, status, &brief.vote, sizeof brief.vote, NULL);
 }
