@@ -147,6 +147,32 @@ static void read_lanes(struct peer *peer)
     free(text);
 }
 
+/*
+ * Shared memory has no error mode: asking for one moves local traffic to the network. That is the
+ * price of surviving a death, since a rank killed in mid-send blocks UCX's queue for good.
+ */
+static bool is_watched(const struct peer *peer)
+{
+    return !peer->same_host || (boot.recoverable && peer->id != own_card->id);
+}
+
+static ucp_ep_h endpoint_new(struct peer *peer, bool watched)
+{
+    const ucp_ep_params_t params = {
+        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                      UCP_EP_PARAM_FIELD_ERR_HANDLER,
+        .address = (const ucp_address_t *)peer->card->address,
+        .err_mode = watched ? UCP_ERR_HANDLING_MODE_PEER : UCP_ERR_HANDLING_MODE_NONE,
+        .err_handler = {on_endpoint_error, peer},
+    };
+    ucp_ep_h ep = NULL;
+    const ucs_status_t code = ucp_ep_create(ucx.worker, &params, &ep);
+    if (code == UCS_OK)
+        return ep;
+    peer_fail(peer, ucs_status_string(code));
+    return NULL;
+}
+
 bool peer_connect_now(struct peer *peer)
 {
     size_t bytes = 0;
@@ -158,26 +184,18 @@ bool peer_connect_now(struct peer *peer)
         return false;
     }
     peer->same_host = peer->card->host == own_card->host;
-    /*
-     * Shared memory has no error mode: asking for one moves local traffic to the network. That is
-     * the price of surviving a death, since a rank killed in mid-send blocks UCX's queue for good.
-     */
-    const bool watched = !peer->same_host || (boot.recoverable && peer->id != own_card->id);
-    const ucp_ep_params_t params = {
-        .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
-                      UCP_EP_PARAM_FIELD_ERR_HANDLER,
-        .address = (const ucp_address_t *)peer->card->address,
-        .err_mode = watched ? UCP_ERR_HANDLING_MODE_PEER : UCP_ERR_HANDLING_MODE_NONE,
-        .err_handler = {on_endpoint_error, peer},
-    };
-    ucs_status_t code = ucp_ep_create(ucx.worker, &params, &peer->ep);
-    if (code != UCS_OK) {
-        peer->ep = NULL;
-        peer_fail(peer, ucs_status_string(code));
-        return false;
-    }
-    read_lanes(peer);
-    return true;
+    peer->ep = endpoint_new(peer, is_watched(peer));
+    if (peer->ep)
+        read_lanes(peer);
+    return peer->ep;
+}
+
+/* Newer versions of UCX have no atomics on an endpoint that handles errors. */
+struct ucp_ep *peer_atomics_ep(struct peer *peer)
+{
+    if (!peer->atomics_ep && peer_connect(peer))
+        peer->atomics_ep = is_watched(peer) ? endpoint_new(peer, false) : peer->ep;
+    return peer->atomics_ep;
 }
 
 struct roster *roster_new(int rank, int size, bool listed)

@@ -22,6 +22,7 @@ enum { STRIDE_LOCAL = 1528, PIECE_LEAST = 8128, PIECE_LOCAL = 17344, PIECE_MOST 
 struct peer {
     uint64_t id;
     struct ucp_ep *ep; /* NULL until first use */
+    struct ucp_ep *atomics_ep;
     atomic_bool failed;
     bool same_host, rdma, device_atomics;
     bool by_memory;        /* UCX reaches it through shared memory */
@@ -53,6 +54,8 @@ oriel_status_t peer_introduce(const struct card *card);
 
 /* Makes the endpoint. A peer that cannot be reached has failed. */
 bool peer_connect_now(struct peer *peer);
+/* The endpoint for a window that uses UCP's atomics; NULL if the peer has failed. */
+struct ucp_ep *peer_atomics_ep(struct peer *peer);
 COLD void peer_fail(struct peer *peer, const char *cause);
 
 static inline bool peer_connect(struct peer *peer)

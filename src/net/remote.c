@@ -35,12 +35,12 @@ void memory_deregister(struct registration *registration)
     *registration = (struct registration){0};
 }
 
-struct ucp_rkey *key_unpack(struct peer *peer, const void *packed)
+struct ucp_rkey *key_unpack(struct peer *peer, bool for_atomics, const void *packed)
 {
     ucp_rkey_h key = NULL;
-    if (!peer_connect(peer))
+    if (for_atomics ? !peer_atomics_ep(peer) : !peer_connect(peer))
         return NULL;
-    ucs_status_t code = ucp_ep_rkey_unpack(peer->ep, packed, &key);
+    ucs_status_t code = ucp_ep_rkey_unpack(key_endpoint(peer, for_atomics), packed, &key);
     if (code == UCS_OK)
         return key;
     peer_fail(peer, "UCX cannot unpack its memory key");
@@ -56,15 +56,15 @@ void key_destroy(struct ucp_rkey *key)
 bool remote_put(struct remote to, const void *from, size_t bytes, struct completion *completion)
 {
     const ucp_request_param_t param = ucx_param(completion);
-    return ucx_pending(ucp_put_nbx(to.peer->ep, from, bytes, to.address, to.key, &param), to.peer,
+    return ucx_pending(ucp_put_nbx(to.ep, from, bytes, to.address, to.key, &param), to.peer,
                        completion);
 }
 
 bool remote_get(struct remote from, void *to, size_t bytes, struct completion *completion)
 {
     const ucp_request_param_t param = ucx_param(completion);
-    return ucx_pending(ucp_get_nbx(from.peer->ep, to, bytes, from.address, from.key, &param),
-                       from.peer, completion);
+    return ucx_pending(ucp_get_nbx(from.ep, to, bytes, from.address, from.key, &param), from.peer,
+                       completion);
 }
 
 bool remote_atomic(struct remote word, enum atomic_kind kind, const void *operand, void *reply,
@@ -80,12 +80,12 @@ bool remote_atomic(struct remote word, enum atomic_kind kind, const void *operan
     param.datatype = ucp_dt_make_contig(bytes);
     param.reply_buffer = reply;
     return ucx_pending(
-        ucp_atomic_op_nbx(word.peer->ep, codes[kind], operand, 1, word.address, word.key, &param),
+        ucp_atomic_op_nbx(word.ep, codes[kind], operand, 1, word.address, word.key, &param),
         word.peer, completion);
 }
 
-bool remote_flush(struct peer *peer, struct completion *completion)
+bool remote_flush(struct remote place, struct completion *completion)
 {
     const ucp_request_param_t param = ucx_param(completion);
-    return ucx_pending(ucp_ep_flush_nbx(peer->ep, &param), peer, completion);
+    return ucx_pending(ucp_ep_flush_nbx(place.ep, &param), place.peer, completion);
 }

@@ -16,12 +16,18 @@ oriel_status_t memory_register(void *base, size_t size, struct registration *reg
 void memory_deregister(struct registration *registration);
 
 /* NULL, with the peer failed, if UCX cannot use the key. */
-struct ucp_rkey *key_unpack(struct peer *peer, const void *packed);
+struct ucp_rkey *key_unpack(struct peer *peer, bool for_atomics, const void *packed);
 void key_destroy(struct ucp_rkey *key);
+
+static inline struct ucp_ep *key_endpoint(const struct peer *peer, bool for_atomics)
+{
+    return for_atomics ? peer->atomics_ep : peer->ep;
+}
 
 /* A place in a peer's memory. */
 struct remote {
     struct peer *peer;
+    struct ucp_ep *ep; /* that the key was unpacked on */
     struct ucp_rkey *key;
     uint64_t address;
 };
@@ -43,6 +49,6 @@ bool remote_get(struct remote from, void *to, size_t bytes, struct completion *c
  * value. */
 bool remote_atomic(struct remote word, enum atomic_kind kind, const void *operand, void *reply,
                    size_t bytes, struct completion *completion);
-bool remote_flush(struct peer *peer, struct completion *completion);
+bool remote_flush(struct remote place, struct completion *completion);
 
 #endif

@@ -29,7 +29,8 @@ void key_learn(struct target *target, struct range range, uint64_t address, cons
     struct key *key = range.size ? malloc_vital(sizeof *key) : NULL;
     if (!key)
         return;
-    *key = (struct key){range, address, packed ? key_unpack(target->peer, packed) : NULL};
+    *key = (struct key){range, address,
+                        packed ? key_unpack(target->peer, target->hub->ucp_atomics, packed) : NULL};
     struct key **found = key->rkey || !packed ? tsearch(key, &target->keys, by_range) : NULL;
     if (!found || *found != key)
         key_free(key);
@@ -52,7 +53,8 @@ bool key_find(struct target *target, uintptr_t at, size_t bytes, struct remote *
         if (!key || !range_holds(key->range, at, bytes))
             return false;
     }
-    *remote = (struct remote){target->peer, key->rkey, key->address + (at - key->range.start)};
+    *remote = (struct remote){target->peer, key_endpoint(target->peer, target->hub->ucp_atomics),
+                              key->rkey, key->address + (at - key->range.start)};
     return true;
 }
 

@@ -81,10 +81,11 @@ static void cover_flushed(struct completion *completion)
 void rdma_flush(struct target *target)
 {
     struct completion *completion = &target->cover->flight.completion;
+    const struct remote place = target->cover->remote;
     target->cover = NULL;
     target->transfers++;
     completion->done = cover_flushed;
-    if (peer_failed(target->peer) || !remote_flush(target->peer, completion))
+    if (peer_failed(target->peer) || !remote_flush(place, completion))
         cover_flushed(completion);
 }
 
