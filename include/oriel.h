@@ -131,7 +131,8 @@ const oriel_setting_t *oriel_setting(size_t index);
  * @brief The groups of ranks that share windows.
  *
  * All members make a team's collective calls in the same order, one at a time. If a member has
- * failed, a collective call returns #ORIEL_ERR_PEER_FAILED once all survivors have entered it.
+ * failed, a collective call returns #ORIEL_ERR_PEER_FAILED, perhaps before the others have entered
+ * it.
  * @{
  */
 
