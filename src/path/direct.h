@@ -54,7 +54,7 @@ INLINE void word_update(struct action action, uintptr_t element, void *target, c
         double real;
     } old, operand;
     memcpy(&old, target, sizeof old);
-    if (action.verb == VERB_SWAP ? memcmp(&old, compare, sizeof old) == 0
+    if (action.verb == VERB_SWAP ? memcmp(&old.integer, compare, sizeof old) == 0
                                  : action.op != ORIEL_NO_OP) {
         memcpy(&operand, origin, sizeof operand);
         if (action.verb != VERB_SWAP && action.op == ORIEL_SUM && element == ELEMENT_DOUBLE)

@@ -84,7 +84,8 @@ struct target {
     struct hub *hub;
     struct peer *peer;
     int rank;
-    int nudge;      /* the weight of a direct call */
+    int nudge; /* the weight of a direct call */
+    bool abandoned;
     uint8_t lock;   /* the oriel_lock_t of this rank's epoch on it, or 0 */
     bool unchecked; /* that epoch took no lock */
     bool started;   /* it is in the group of this rank's start */
@@ -95,33 +96,32 @@ struct target {
     struct chore chore;
     struct fault fault;   /* the latest that has not been reported, */
     uint64_t faults_from; /* and the ticket of the first */
-    bool abandoned;
 
     /* The message path, as its origin. */
     struct parcel *open;
     struct list held; /* batches that must follow RDMA operations */
     struct stream replies;
     uint32_t shipped, asked, acked;  /* counts of batches */
-    size_t owed, unasked;            /* credit in use */
-    uint8_t opening;                 /* flags that the epoch's first batch must carry, */
-    uint64_t opened_at;              /* and that batch's ticket */
-    bool refused;                    /* a lock that was only tried */
     int lost_to;                     /* 1 + the rank that failed while it held the lock, or 0 */
+    size_t owed, unasked;            /* credit in use */
     uint64_t hold_until, ordered_at; /* tickets of order calls */
     struct list deferred;            /* among the locks that are not known to be held, */
     const void *deferred_by;         /* and whose it is */
+    uint64_t opened_at;              /* the ticket of the epoch's first batch, */
+    uint8_t opening;                 /* and the flags that it must carry */
+    bool refused;                    /* a lock that was only tried */
 
     /* The RDMA path. */
     bool routed;
-    bool unvouched; /* an operation has gone to dynamic memory that no key is known for */
+    bool unvouched;       /* an operation has gone to dynamic memory that no key is known for */
+    uint8_t atomic_kinds; /* whether the UCP atomics that may be unfinished read or write */
     size_t rdma_from;
     atomic_size_t small_most; /* up to here, any operation is just a record; relaxed, a cache too */
     void *keys;               /* a tsearch tree, by range */
     struct key *last_key;
     struct transfer *cover; /* for the writes that no flush has been started for */
     unsigned transfers, unpolled;
-    struct range atomic_range; /* of UCP atomics that may be unfinished, */
-    uint8_t atomic_kinds;      /* and whether they read or write */
+    struct range atomic_range; /* that those atomics may touch */
 
     /* The message path, as its target. */
     struct stream batches;
@@ -131,8 +131,8 @@ struct target {
     struct claim claim;
     uint8_t granted; /* the oriel_lock_t that is held for it here, or 0 */
     bool claiming;
-    int denied_by;    /* 1 + the failed rank whose lock it asked for, or 0 */
     bool skip_notice; /* its operation was refused */
+    int denied_by;    /* 1 + the failed rank whose lock it asked for, or 0 */
     unsigned revokes; /* that it has not confirmed */
 };
 

@@ -4,6 +4,7 @@
 . "$(dirname "$0")/sanitizers.sh"
 needs gcovr
 
+more_programs=(test/unit/units test/system/launch test/system/client test/system/ring)
 rebuild address CC="gcc -fsanitize=address,undefined -fno-sanitize-recover=all" CFLAGS="-O1 -g --coverage"
 sanitized test/unit/units
 sanitized test/system/launch

@@ -55,14 +55,15 @@ build_in() {
     make -C "$1" --silent --jobs "$(nproc)" >/dev/null
 }
 
-# rebuild NAME CONFIGURE-ARGUMENT...: builds the library and its tests anew in variants/NAME, and
-# goes there.
+# rebuild NAME CONFIGURE-ARGUMENT...: builds the library, its job tests and $more_programs anew in
+# variants/NAME, and goes there.
+more_programs=()
 rebuild() {
     local folder=$build_dir/variants/$1
     rm -rf "$folder"
     build_in "$folder" "$source_dir" --without-ompi --without-mpich --with-criterion DOXYGEN= "${@:2}"
     cd "$folder"
-    make --silent --jobs "$(nproc)" check TESTS= >/dev/null
+    make --silent --jobs "$(nproc)" job-test-programs "${more_programs[@]}" >/dev/null
 }
 
 # make_tarball: leaves $scratch/oriel-VERSION.tar.gz, and names it in $tarball.

@@ -5,6 +5,7 @@
 
 newest=$build_dir/conda/newest
 "$source_dir/contrib/conda-prefix" "$newest" ucx libpmix
+more_programs=(test/system/launch test/system/client test/system/ring)
 # That PMIx comes without headers; its binary interface is that of the system's.
 rebuild newest CFLAGS=-O1 PKG_CONFIG_PATH="$newest/lib/pkgconfig" \
     PMIX_CFLAGS="$(pkg-config --cflags pmix)" PMIX_LIBS="-L$newest/lib -lpmix"

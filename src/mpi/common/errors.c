@@ -30,6 +30,7 @@ int refuse(int class, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrongly so in a file built twice */
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     return class;
