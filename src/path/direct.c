@@ -29,6 +29,13 @@ void direct_update_one(const struct hub *hub, struct control *control, uintptr_t
     atomic_uint *first = stripe_at(control, at), *last = stripe_at(control, at + span - 1);
     void *target = (void *)(memory + at);
     char old[SPAN_MOST];
+    if (LIKELY(is_word_update(action, action.element) && first == last)) {
+        stripe_lock(hub, first);
+        word_update(action, action.element, target, origin,
+                    (const void *)((uintptr_t)origin + span), result);
+        stripe_unlock(first);
+        return;
+    }
     stripe_lock(hub, MIN(first, last));
     if (UNLIKELY(first != last))
         stripe_lock(hub, MAX(first, last));

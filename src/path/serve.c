@@ -123,16 +123,6 @@ INLINE bool is_valid(struct action action, size_t bytes, size_t blocks)
                          : action.verb != VERB_SWAP && bytes && bytes % span == 0;
 }
 
-INLINE void update_word(const struct hub *hub, uintptr_t memory, struct action action, size_t at,
-                        const char *data, void *result)
-{
-    atomic_uint *stripe = stripe_at(hub->control, at);
-    stripe_lock(hub, stripe);
-    word_update(action, action.element, (void *)(memory + at), data, data + sizeof(uint64_t),
-                result);
-    stripe_unlock(stripe);
-}
-
 /*
  * Serves the small, plain records that a batch goes on with, as far as they lie in the region that
  * was used last, and returns where the others begin.
@@ -166,8 +156,6 @@ static const char *serve_small(struct target *origin, const char *at, const char
             copy_bytes((void *)(memory + record.at), data, bytes);
         else if (action.verb == VERB_GET)
             copy_bytes(result, (const void *)(memory + record.at), bytes);
-        else if (is_word_update(action, action.element) && record.at % sizeof(uint64_t) == 0)
-            update_word(hub, memory, action, record.at, data, result);
         else
             direct_update_one(hub, hub->control, memory, action, record.at, data, result);
         at = data + sent;
