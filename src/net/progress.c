@@ -3,6 +3,7 @@
 #include "net/ucx.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 enum {
     SPINS_PER_HOST = 128,
@@ -10,25 +11,27 @@ enum {
     SPINS_PER_CLOCK = 32,
     SPIN_NS = 3000,
     SPINS_PER_POLL = 32,
-    POLLS_PER_YIELD = 8,  /* among nudges */
-    SLOW_YIELD_NS = 1500, /* another thread must have run */
-    QUIET_YIELDS = 4,
+    POLLS_PER_YIELD = 8, /* among nudges */
+    YIELDS_PER_COUNT = 4,
 };
 
 THREAD_LOCAL int nudges_left;
-/* While this is above 0 the core is taken to be shared, and every turn of a wait yields. */
-static THREAD_LOCAL int crowding;
+/* The core is shared with another thread, so every turn of a wait yields. */
+static THREAD_LOCAL bool crowded;
 static THREAD_LOCAL unsigned idle_turns;
 static THREAD_LOCAL bool in_host;
 
+/* Counts switches, not time: an idle yield on one machine is as slow as a switch on another. */
 static void yield(void)
 {
-    const uint64_t before = clock_ns();
+    static THREAD_LOCAL unsigned yields;
+    static THREAD_LOCAL long switches;
+    struct rusage usage;
     sched_yield();
-    if (clock_ns() - before > SLOW_YIELD_NS)
-        crowding = crowding ? QUIET_YIELDS : -1; /* once may be chance */
-    else
-        crowding = crowding > 0 ? crowding - 1 : 0;
+    if (++yields % YIELDS_PER_COUNT || getrusage(RUSAGE_THREAD, &usage))
+        return;
+    crowded = usage.ru_nivcsw - switches >= YIELDS_PER_COUNT / 2;
+    switches = usage.ru_nivcsw;
 }
 
 static void serve_host(void)
@@ -50,9 +53,9 @@ static unsigned relaxation(unsigned *spins)
 {
     static THREAD_LOCAL uint64_t since;
     const unsigned host =
-        ++idle_turns % (crowding > 0 ? CROWDED_SPINS_PER_HOST : SPINS_PER_HOST) ? 0 : RELAX_HOST;
-    if (++*spins % SPINS_PER_CLOCK || crowding > 0)
-        return host | (crowding > 0 ? RELAX_YIELD : 0);
+        ++idle_turns % (crowded ? CROWDED_SPINS_PER_HOST : SPINS_PER_HOST) ? 0 : RELAX_HOST;
+    if (++*spins % SPINS_PER_CLOCK || crowded)
+        return host | (crowded ? RELAX_YIELD : 0);
     const uint64_t now = clock_ns();
     if (*spins > SPINS_PER_CLOCK && now - since < SPIN_NS)
         return host;
@@ -140,7 +143,7 @@ int oriel_progress(void)
 
 void worker_wait_outside(unsigned *spins, bool by_message)
 {
-    if (by_message || crowding > 0 || *spins % SPINS_PER_POLL == SPINS_PER_POLL - 1) {
+    if (by_message || crowded || *spins % SPINS_PER_POLL == SPINS_PER_POLL - 1) {
         if (oriel_progress()) {
             *spins = 0;
             return;
