@@ -42,7 +42,8 @@ struct peer *peer_find(uint64_t id)
     peer = malloc_vital(sizeof *peer);
     if (!peer)
         return NULL;
-    *peer = (struct peer){.id = id, .stride = PIECE_LEAST, .piece = PIECE_LEAST};
+    *peer =
+        (struct peer){.id = id, .stride = PIECE_LEAST, .piece = PIECE_LEAST, .tail = PIECE_LEAST};
     if (tsearch(peer, &peers, by_key) || (reserve_release() && tsearch(peer, &peers, by_key)))
         return peer;
     free(peer);
@@ -126,9 +127,10 @@ static void read_lane(struct peer *peer, const char *line)
     memcpy(peer->transport, name, sizeof name);
     peer->rdma = rdma;
     peer->by_memory = peer->same_host && strstr(name, "/memory") && peer->id != own_card->id;
-    peer->piece = peer->by_memory                 ? worker.local_piece
-                  : strncmp(name, "tcp/", 4) == 0 ? PIECE_MOST
-                                                  : PIECE_LEAST;
+    peer->tail = peer->by_memory                 ? ucx.local_fragment
+                 : strncmp(name, "tcp/", 4) == 0 ? ucx.tcp_fragment
+                                                 : PIECE_LEAST;
+    peer->piece = MIN(peer->tail, PIECE_MOST);
     peer->stride = peer->by_memory ? STRIDE_LOCAL : peer->piece;
 }
 

@@ -17,7 +17,13 @@ struct card {
 #define CARD_KEY "card"
 extern INTERNAL struct card *own_card;
 
-enum { STRIDE_LOCAL = 1528, PIECE_LEAST = 8128, PIECE_LOCAL = 17344, PIECE_MOST = 65408 };
+enum {
+    STRIDE_LOCAL = 1528,
+    PIECE_LEAST = 8128,
+    PIECE_LOCAL = 17344,
+    PIECE_MOST = 62464, /* Linux sends this as one TCP packet, with jumbo frames too */
+    TAIL_MOST = 4 * PIECE_MOST,
+};
 
 struct peer {
     uint64_t id;
@@ -28,9 +34,9 @@ struct peer {
     bool by_memory;        /* UCX reaches it through shared memory */
     struct writer *writer; /* of the ring to it */
     unsigned small_sends;
-    size_t
-        stride; /* small operations go in messages of this size, so that both sides work at once */
-    size_t piece; /* the most that its transport carries in one fragment */
+    size_t stride; /* small operations go in messages of this size: both sides work at once */
+    size_t piece;  /* the most that is packed into one message */
+    size_t tail;   /* the most that its transport carries in one fragment */
     struct card *card;
     unsigned posts; /* copies that have not left yet */
     unsigned watches;

@@ -13,7 +13,8 @@ enum { AM_ID = 0 };
 struct ucx {
     ucp_context_h context;
     ucp_worker_h worker;
-    int events; /* readable when the armed worker has work */
+    int events;                          /* readable when the armed worker has work */
+    size_t local_fragment, tcp_fragment; /* what shared memory and TCP carry at once */
 };
 
 extern INTERNAL struct ucx ucx;
@@ -48,6 +49,8 @@ static inline bool ucx_pending(ucs_status_ptr_t request, struct peer *peer,
     return true;
 }
 
+/* context.c */
+oriel_status_t context_make(void);
 /* Whether a text that UCX prints about its resources names a transport that does RDMA. */
 bool names_rdma_transport(const char *text);
 

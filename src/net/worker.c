@@ -5,64 +5,6 @@
 struct worker worker;
 struct ucx ucx;
 
-bool names_rdma_transport(const char *text)
-{
-    return strstr(text, "rc_verbs/") || strstr(text, "rc_mlx5/") || strstr(text, "dc_mlx5/") ||
-           strstr(text, "ugni_rdma/") || strstr(text, "srd/");
-}
-
-/* Only where the user has chosen no transports: UCX warns of settings that none of them reads. */
-static ucs_status_t tune_shared_memory(ucp_config_t *config)
-{
-    static const char *const theirs[] = {"UCX_MM_SEG_SIZE", "UCX_POSIX_SEG_SIZE",
-                                         "UCX_MM_RX_BUFS_GROW", "UCX_POSIX_RX_BUFS_GROW"};
-    worker.local_piece = PIECE_LEAST;
-    if (getenv("UCX_TLS"))
-        return UCS_OK;
-    /* System V segments are open to the user's group; POSIX ones are as fast. */
-    ucs_status_t code = ucp_config_modify(config, "TLS", "^sysv");
-    for (size_t i = 0; i < LENGTH(theirs); i++)
-        if (getenv(theirs[i]))
-            return code;
-    /* Fewer buffers of twice the size move large data a quarter faster, in half the memory. */
-    worker.local_piece = PIECE_LOCAL;
-    if (code == UCS_OK)
-        code = ucp_config_modify(config, "MM_SEG_SIZE", "17472");
-    return code == UCS_OK ? ucp_config_modify(config, "MM_RX_BUFS_GROW", "128") : code;
-}
-
-static oriel_status_t make_context(void)
-{
-    const ucp_params_t params = {
-        .field_mask = UCP_PARAM_FIELD_FEATURES,
-        .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_AMO32 | UCP_FEATURE_AMO64 |
-                    UCP_FEATURE_WAKEUP,
-    };
-    ucp_config_t *config = NULL;
-    ucs_status_t code = ucp_config_read(NULL, NULL, &config);
-    if (code != UCS_OK)
-        return UCX_FAIL("reading the UCX_ settings", code);
-    code = tune_shared_memory(config);
-    if (code == UCS_OK)
-        code = ucp_init(&params, config, &ucx.context);
-    ucp_config_release(config);
-    return code == UCS_OK ? ORIEL_OK : UCX_FAIL("ucp_init", code);
-}
-
-static oriel_status_t find_rdma(void)
-{
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        return OUT_OF_MEMORY("UCX's list of devices");
-    ucp_context_print_info(ucx.context, stream);
-    const bool complete = fclose(stream) == 0 && text;
-    worker.has_rdma = complete && names_rdma_transport(text);
-    free(text);
-    return complete ? ORIEL_OK : OUT_OF_MEMORY("UCX's list of devices");
-}
-
 static oriel_status_t make_worker(void)
 {
     const ucp_worker_params_t params = {
@@ -89,8 +31,7 @@ static oriel_status_t make_worker(void)
 static oriel_status_t start(void)
 {
     TRY(descriptors_check(32, "UCX"));
-    TRY(make_context());
-    TRY(find_rdma());
+    TRY(context_make());
     TRY(make_worker());
     TRY(card_make());
     return thread_start();

@@ -18,7 +18,6 @@ struct worker {
     bool polled;        /* by the application, since the progress thread last looked */
     bool thread_asleep; /* until a message comes: local work must wake it */
     bool has_rdma;      /* some device does RDMA */
-    size_t local_piece; /* what its shared memory carries in one fragment */
     size_t in_flight;   /* UCX requests */
     struct list chores;
     void (*host_progress)(void *);

@@ -36,6 +36,11 @@ static inline size_t parcel_room(const struct parcel *parcel, const struct targe
     return target->peer->piece - sizeof parcel->header - parcel->used;
 }
 
+static inline size_t parcel_tail_room(const struct parcel *parcel, const struct target *target)
+{
+    return parcel_room(parcel, target) + target->peer->tail - target->peer->piece;
+}
+
 /* NULL, with the target failed, if memory has run out. */
 struct parcel *parcel_new(struct target *target, uint8_t kind);
 /* If it cannot leave at once, it stands in `ledger` meanwhile; LEDGERS for none. */

@@ -58,7 +58,7 @@ static void lend(struct target *origin, const char *memory, size_t bytes)
         list_append(&origin->hub->borrowers, &origin->borrowing);
     for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
         reply->tail = memory;
-        reply->tail_bytes = MIN(bytes, parcel_room(reply, origin) & -(size_t)CACHE_LINE);
+        reply->tail_bytes = MIN(bytes, parcel_tail_room(reply, origin) & -(size_t)CACHE_LINE);
         memory += reply->tail_bytes;
         bytes -= reply->tail_bytes;
     }

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* UCX's context, and the settings that Oriel gives it where the user has given none. */
+#include "net/ucx.h"
+
+bool names_rdma_transport(const char *text)
+{
+    return strstr(text, "rc_verbs/") || strstr(text, "rc_mlx5/") || strstr(text, "dc_mlx5/") ||
+           strstr(text, "ugni_rdma/") || strstr(text, "srd/");
+}
+
+/* Only where the user has chosen no transports: UCX warns of settings that none of them reads. */
+static ucs_status_t tune_shared_memory(ucp_config_t *config)
+{
+    static const char *const theirs[] = {"UCX_MM_SEG_SIZE", "UCX_POSIX_SEG_SIZE",
+                                         "UCX_MM_RX_BUFS_GROW", "UCX_POSIX_RX_BUFS_GROW"};
+    ucx.local_fragment = PIECE_LEAST;
+    if (getenv("UCX_TLS"))
+        return UCS_OK;
+    /* System V segments are open to the user's group; POSIX ones are as fast. */
+    ucs_status_t code = ucp_config_modify(config, "TLS", "^sysv");
+    for (size_t i = 0; i < LENGTH(theirs); i++)
+        if (getenv(theirs[i]))
+            return code;
+    /* Fewer buffers of twice the size move large data a quarter faster, in half the memory. */
+    ucx.local_fragment = PIECE_LOCAL;
+    if (code == UCS_OK)
+        code = ucp_config_modify(config, "MM_SEG_SIZE", "17472");
+    return code == UCS_OK ? ucp_config_modify(config, "MM_RX_BUFS_GROW", "128") : code;
+}
+
+/*
+ * Fragments of four times the size move large data a quarter faster. A sender assumes that its
+ * receiver has the same size, so this must not depend on what else is set.
+ */
+static ucs_status_t tune_tcp(ucp_config_t *config)
+{
+    unsigned major = 0, minor = 0, release = 0;
+    ucx.tcp_fragment = PIECE_MOST;
+    if (getenv("UCX_TCP_RX_SEG_SIZE") || getenv("UCX_RX_SEG_SIZE"))
+        return UCS_OK;
+    ucx.tcp_fragment = TAIL_MOST;
+    ucp_get_version(&major, &minor, &release);
+    return ucp_config_modify(config, major == 1 && minor < 17 ? "RX_SEG_SIZE" : "TCP_RX_SEG_SIZE",
+                             "256k");
+}
+
+static oriel_status_t open_context(bool with_tcp)
+{
+    const ucp_params_t params = {
+        .field_mask = UCP_PARAM_FIELD_FEATURES,
+        .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_AMO32 | UCP_FEATURE_AMO64 |
+                    UCP_FEATURE_WAKEUP,
+    };
+    ucp_config_t *config = NULL;
+    ucs_status_t code = ucp_config_read(NULL, NULL, &config);
+    if (code != UCS_OK)
+        return UCX_FAIL("reading the UCX_ settings", code);
+    code = tune_shared_memory(config);
+    if (code == UCS_OK && with_tcp)
+        code = tune_tcp(config);
+    if (code == UCS_OK)
+        code = ucp_init(&params, config, &ucx.context);
+    ucp_config_release(config);
+    return code == UCS_OK ? ORIEL_OK : UCX_FAIL("ucp_init", code);
+}
+
+static oriel_status_t read_devices(bool *has_tcp)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return OUT_OF_MEMORY("UCX's list of devices");
+    ucp_context_print_info(ucx.context, stream);
+    const bool complete = fclose(stream) == 0 && text;
+    worker.has_rdma = complete && names_rdma_transport(text);
+    *has_tcp = complete && strstr(text, "tcp/");
+    free(text);
+    return complete ? ORIEL_OK : OUT_OF_MEMORY("UCX's list of devices");
+}
+
+oriel_status_t context_make(void)
+{
+    bool has_tcp = false;
+    TRY(open_context(true));
+    TRY(read_devices(&has_tcp));
+    if (has_tcp)
+        return ORIEL_OK;
+    /* Only a context tells whether TCP is in use. If not, a worker would warn of TCP's setting. */
+    ucp_cleanup(ucx.context);
+    ucx.context = NULL;
+    return open_context(false);
+}
