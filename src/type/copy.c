@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Strided copies. */
+/* Large and strided copies. */
 #include "type/element.h"
 
 /* Copies blocks of `move` to 2 * `move` bytes as a first and a last part, which may overlap. */
@@ -14,11 +14,37 @@ INLINE void copy_ends(struct side into, struct side from, size_t bytes, size_t b
     }
 }
 
-/* Above the size of a core's cache, glibc changes to a loop that measures 10 to 40% slower. */
+enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096 };
+
+VECTORISED static void copy_by_vectors(char *into, const char *from, size_t bytes)
+{
+    typedef char __attribute__((vector_size(32), aligned(1), may_alias)) vector;
+    size_t done = -(uintptr_t)into % sizeof(vector);
+    memmove(into, from, done);
+    for (; bytes - done >= 4 * sizeof(vector); done += 4 * sizeof(vector)) {
+        const vector *in = (const vector *)(from + done);
+        const vector a = in[0], b = in[1], c = in[2], d = in[3];
+        vector *out = (vector *)(into + done);
+        out[0] = a, out[1] = b, out[2] = c, out[3] = d;
+    }
+    memmove(into + done, from + done, bytes - done);
+}
+
+/*
+ * glibc's string instruction is the fastest, but it drops that above the size of a core's cache,
+ * hence the chunks. On AMD's cores it is 20 times slower if `into` lies just after `from` in its
+ * page, as memory from malloc does after a window's.
+ */
 void copy_large(char *into, const char *from, size_t bytes)
 {
-    for (size_t done = 0; done < bytes; done += COPY_CHUNK)
-        memmove(into + done, from + done, MIN(bytes - done, COPY_CHUNK));
+    const size_t distance = (uintptr_t)into - (uintptr_t)from;
+    if (UNLIKELY(distance < bytes))
+        memmove(into, from, bytes);
+    else if (distance % ALIAS_PERIOD - 1 < CACHE_LINE - 1)
+        copy_by_vectors(into, from, bytes);
+    else
+        for (size_t done = 0; done < bytes; done += CHUNK)
+            memmove(into + done, from + done, MIN(bytes - done, CHUNK));
 }
 
 /* A call to memcpy costs more than a small block does, so those are copied by fixed-size moves. */
@@ -40,6 +66,8 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
         copy_ends(into, from, bytes, blocks, 16);
     else if (bytes <= 64)
         copy_ends(into, from, bytes, blocks, 32);
+    else if (bytes <= 128)
+        copy_ends(into, from, bytes, blocks, 64);
     else
         for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1))
             copy_bytes((void *)into.at, (const void *)from.at, bytes);

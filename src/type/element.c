@@ -3,12 +3,6 @@
 
 #include <float.h>
 
-/* The loader picks each kernel's best clone for this CPU; it does so before a sanitizer is up. */
-#if defined __x86_64__ && !defined __clang__ && !defined __SANITIZE_THREAD__
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
-#else
-#define VECTORISED
-#endif
 #define SCALAR
 
 #define LOOSE __attribute__((aligned(1), may_alias))

@@ -24,6 +24,13 @@ struct side {
     ptrdiff_t stride;
 };
 
+/* The loader picks each kernel's best clone for this CPU; it does so before a sanitizer is up. */
+#if defined __x86_64__ && !defined __clang__ && !defined __SANITIZE_THREAD__
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
 /* Combines `blocks` blocks of `bytes` each. Needs no alignment, and tears no aligned word. */
 typedef void kernel_fn(struct side into, struct side from, size_t bytes, size_t blocks);
 
@@ -44,7 +51,7 @@ extern INTERNAL const size_t per_word[ELEMENTS_DENSE];
 
 void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks);
 
-enum { COPY_CHUNK = 128 * 1024 };
+enum { COPY_LARGE = 2048 };
 void copy_large(char *into, const char *from, size_t bytes);
 
 INLINE void copy_bytes(void *into, const void *from, size_t bytes)
@@ -53,7 +60,7 @@ INLINE void copy_bytes(void *into, const void *from, size_t bytes)
         memmove(into, from, 8);
     else if (bytes == 4)
         memmove(into, from, 4);
-    else if (LIKELY(bytes <= COPY_CHUNK))
+    else if (LIKELY(bytes <= COPY_LARGE))
         memmove(into, from, bytes);
     else
         copy_large(into, from, bytes);

@@ -56,7 +56,7 @@ Test(kernels, predefined_types_measure_what_c_says)
 
 Test(kernels, strided_copies_of_every_block_size_keep_to_their_blocks)
 {
-    enum { STRIDE = 83, SIZE = 7 * STRIDE };
+    enum { STRIDE = 139, SIZE = 7 * STRIDE };
     unsigned char from[SIZE];
     fill_pattern(from, SIZE, 1);
     for (size_t bytes = 1; bytes < STRIDE; bytes++)
@@ -68,4 +68,22 @@ Test(kernels, strided_copies_of_every_block_size_keep_to_their_blocks)
                         blocks);
             cr_assert_arr_eq(into, expected, SIZE, "%zu blocks of %zu", blocks, bytes);
         }
+}
+
+Test(kernels, large_copies_are_right_at_every_distance_within_a_page)
+{
+    enum { PAGE = 4096, HALF = 40 * PAGE };
+    static const size_t sizes[] = {2048, 2049, 4096 + 127, 128 * 1024 + 1};
+    static unsigned char memory[2 * HALF], expected[2 * HALF];
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        for (size_t shift = 0; shift < 70; shift++)
+            for (size_t apart = 0; apart <= HALF; apart += HALF) {
+                const size_t from = shift % 5, into = from + apart + shift;
+                fill_pattern(memory, sizeof memory, 1);
+                memcpy(expected, memory, sizeof memory);
+                memmove(expected + into, expected + from, sizes[i]);
+                copy_bytes(memory + into, memory + from, sizes[i]);
+                cr_assert_arr_eq(memory, expected, sizeof memory, "%zu bytes, %zu apart", sizes[i],
+                                 apart + shift);
+            }
 }
