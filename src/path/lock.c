@@ -1,18 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Sequentially consistent, unless noted: readers and writers each write, then read the other. */
 #include "path/lock.h"
-
-#define WRITING 0x80000000U /* in the gate: its holder has the lock */
-
-static uint64_t bit_of(int rank)
-{
-    return (uint64_t)1 << (unsigned)rank % 64;
-}
-
-static struct lock_bits *bits_of(struct control *control, int rank)
-{
-    return &control->lock[(unsigned)rank / 64];
-}
 
 bool lock_is_held(struct control *control, int rank)
 {
@@ -20,18 +7,7 @@ bool lock_is_held(struct control *control, int rank)
            atomic_load(&bits_of(control, rank)->readers) & bit_of(rank);
 }
 
-bool lock_try_shared(struct control *control, int rank)
-{
-    if (atomic_load(&control->gate))
-        return false;
-    atomic_fetch_or(&bits_of(control, rank)->readers, bit_of(rank));
-    if (!atomic_load(&control->gate))
-        return true;
-    atomic_fetch_and(&bits_of(control, rank)->readers, ~bit_of(rank));
-    return false;
-}
-
-static void gate_pass(const struct hub *hub, struct control *control, int rank)
+void gate_pass(const struct hub *hub, struct control *control, int rank)
 {
     const size_t words = lock_words(hub->ranks);
     size_t word = (unsigned)rank / 64;
@@ -43,14 +19,6 @@ static void gate_pass(const struct hub *hub, struct control *control, int rank)
             next = (unsigned)word * 64 + (unsigned)__builtin_ctzll(waiting) + 1;
     }
     atomic_store(&control->gate, next);
-}
-
-static bool has_readers(const struct hub *hub, struct control *control)
-{
-    for (size_t i = 0; i < lock_words(hub->ranks); i++)
-        if (atomic_load(&control->lock[i].readers))
-            return true;
-    return false;
 }
 
 bool lock_step(const struct hub *hub, struct control *control, struct claim *claim)
@@ -75,21 +43,10 @@ bool lock_step(const struct hub *hub, struct control *control, struct claim *cla
         gate_pass(hub, control, rank);
         return true;
     }
-    if (has_readers(hub, control)) {
-        claim->tries++;
-        return false;
-    }
-    /* Relaxed: it is read only once this rank has failed. */
-    atomic_store_explicit(&control->gate, mine | WRITING, memory_order_relaxed);
-    return true;
-}
-
-void lock_release(const struct hub *hub, struct control *control, int rank, bool exclusive)
-{
-    if (exclusive)
-        gate_pass(hub, control, rank);
-    else
-        atomic_fetch_and(&bits_of(control, rank)->readers, ~bit_of(rank));
+    if (gate_shut(hub, control, rank))
+        return true;
+    claim->tries++;
+    return false;
 }
 
 static bool has_failed(const struct hub *hub, int rank)

@@ -4,6 +4,8 @@
  * bit if the gate is free, or else passes through the gate. Whoever has waited long enough queues,
  * and the gate then goes round the queue in rank order. Until then anybody may take a free gate,
  * which keeps the lock from waiting for ranks that have no core.
+ *
+ * Sequentially consistent, unless noted: readers and writers each write, then read the other.
  */
 #ifndef ORIEL_PATH_LOCK_H
 #define ORIEL_PATH_LOCK_H
@@ -12,13 +14,68 @@
 
 enum { LOCK_PATIENCE = 256 };
 
-/* These four need no ownership. */
+#define WRITING 0x80000000U /* in the gate: its holder has the lock */
+
+/* All but lock_rescue() need no ownership. */
+
+INLINE uint64_t bit_of(int rank)
+{
+    return (uint64_t)1 << (unsigned)rank % 64;
+}
+
+INLINE struct lock_bits *bits_of(struct control *control, int rank)
+{
+    return &control->lock[(unsigned)rank / 64];
+}
+
+/* For the holder of the gate: it has the lock for writing, unless readers are left. */
+INLINE bool gate_shut(const struct hub *hub, struct control *control, int rank)
+{
+    for (int first = 0; first < hub->ranks; first += 64)
+        if (atomic_load(&bits_of(control, first)->readers))
+            return false;
+    /* Relaxed: it is read only once this rank has failed. */
+    atomic_store_explicit(&control->gate, ((unsigned)rank + 1) | WRITING, memory_order_relaxed);
+    return true;
+}
+
+/* Hands the gate to the next rank that waits, or frees it. */
+void gate_pass(const struct hub *hub, struct control *control, int rank);
+
 bool lock_is_held(struct control *control, int rank);
-bool lock_try_shared(struct control *control, int rank);
+
+INLINE bool lock_try_shared(struct control *control, int rank)
+{
+    if (atomic_load(&control->gate))
+        return false;
+    atomic_fetch_or(&bits_of(control, rank)->readers, bit_of(rank));
+    if (!atomic_load(&control->gate))
+        return true;
+    atomic_fetch_and(&bits_of(control, rank)->readers, ~bit_of(rank));
+    return false;
+}
+
+/* It may keep the gate though it fails, so lock_step() must follow. */
+INLINE bool lock_try_exclusive(const struct hub *hub, struct control *control, int rank)
+{
+    unsigned gate = atomic_load(&control->gate);
+    return !gate && atomic_compare_exchange_strong(&control->gate, &gate, (unsigned)rank + 1) &&
+           gate_shut(hub, control, rank);
+}
+
 /* One attempt; true when the lock is held. */
 bool lock_step(const struct hub *hub, struct control *control, struct claim *claim);
+
 /* Also a full fence. */
-void lock_release(const struct hub *hub, struct control *control, int rank, bool exclusive);
+INLINE void lock_release(const struct hub *hub, struct control *control, int rank, bool exclusive)
+{
+    if (!exclusive)
+        atomic_fetch_and(&bits_of(control, rank)->readers, ~bit_of(rank));
+    else if (hub->ranks <= 64 && !atomic_load(&control->lock[0].waiting))
+        atomic_store(&control->gate, 0);
+    else
+        gate_pass(hub, control, rank);
+}
 
 /*
  * Call after a step that has failed. Clears away failed ranks that stand in the way. Returns the

@@ -95,7 +95,7 @@ static oriel_status_t check_lockable(const struct oriel_win *win, int rank)
     return ORIEL_OK;
 }
 
-static void count_locks(struct oriel_win *win, int change)
+INLINE void count_locks(struct oriel_win *win, int change)
 {
     if (settings.one_thread)
         atomic_store_explicit(&win->locks, window_locks(win) + change, memory_order_relaxed);
@@ -103,7 +103,26 @@ static void count_locks(struct oriel_win *win, int change)
         atomic_fetch_add_explicit(&win->locks, change, memory_order_relaxed);
 }
 
-oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions, oriel_win_t win)
+INLINE void note_locked(struct oriel_win *win, struct target *target, oriel_lock_t type,
+                        bool unchecked)
+{
+    target->lock = (uint8_t)type;
+    target->unchecked = unchecked;
+    count_locks(win, 1);
+    if (!unchecked && target->control && !win->hub.ucp_atomics)
+        epoch_stamp(win, target);
+}
+
+INLINE void note_unlocked(struct oriel_win *win, struct target *target)
+{
+    atomic_store_explicit(&target->stamp, 0, memory_order_relaxed);
+    atomic_store_explicit(&target->fast_stamp, 0, memory_order_relaxed);
+    target->lock = 0;
+    count_locks(win, -1);
+}
+
+static NOINLINE oriel_status_t lock_any(oriel_lock_t type, int target, unsigned assertions,
+                                        oriel_win_t win)
 {
     struct target *locked = NULL;
     if (UNLIKELY(type != ORIEL_LOCK_SHARED && type != ORIEL_LOCK_EXCLUSIVE))
@@ -128,12 +147,26 @@ oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions
                     target != win->hub.rank && win->flavor != ORIEL_FLAVOR_SHARED));
     if (UNLIKELY(access == ACCESS_FENCE))
         atomic_store_explicit(&win->access, ACCESS_NONE, memory_order_relaxed);
-    locked->lock = (uint8_t)type;
-    locked->unchecked = assertions;
-    count_locks(win, 1);
-    if (!assertions && locked->control && !win->hub.ucp_atomics)
-        epoch_stamp(win, locked);
+    note_locked(win, locked, type, assertions);
     window_reconcile(win, MODEL_IN);
+    return ORIEL_OK;
+}
+
+/* The short cut is for a free lock on a direct target, when nothing else needs seeing to. */
+oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions, oriel_win_t win)
+{
+    if (UNLIKELY(!win || (unsigned)target >= (unsigned)win->hub.ranks))
+        return lock_any(type, target, assertions, win);
+    const struct hub *hub = &win->hub;
+    struct target *locked = hub_target(hub, target);
+    struct control *control = locked->control;
+    if (UNLIKELY(!control || assertions || locked->lock || window_access(win) != ACCESS_NONE ||
+                 win->no_locks || win->gated || win->separate || has_deferred || boot_failures() ||
+                 !(type == ORIEL_LOCK_EXCLUSIVE
+                       ? lock_try_exclusive(hub, control, hub->rank)
+                       : type == ORIEL_LOCK_SHARED && lock_try_shared(control, hub->rank))))
+        return lock_any(type, target, assertions, win);
+    note_locked(win, locked, type, false);
     return ORIEL_OK;
 }
 
@@ -151,7 +184,7 @@ static NOINLINE oriel_status_t unlock_owned(struct target *target)
     return worker_leave_with(hub_complete(target->hub, target, scope));
 }
 
-oriel_status_t oriel_win_unlock(int target, oriel_win_t win)
+static NOINLINE oriel_status_t unlock_any(int target, oriel_win_t win)
 {
     struct target *locked = NULL;
     oriel_status_t status = ORIEL_OK;
@@ -166,11 +199,21 @@ oriel_status_t oriel_win_unlock(int target, oriel_win_t win)
         full_fence();
     if (!locked->control || UNLIKELY(boot_failures()))
         status = unlock_owned(locked);
-    atomic_store_explicit(&locked->stamp, 0, memory_order_relaxed);
-    atomic_store_explicit(&locked->fast_stamp, 0, memory_order_relaxed);
-    locked->lock = 0;
-    count_locks(win, -1);
+    note_unlocked(win, locked);
     return first_error(status, nudge_after(locked));
+}
+
+oriel_status_t oriel_win_unlock(int target, oriel_win_t win)
+{
+    if (UNLIKELY(!win || (unsigned)target >= (unsigned)win->hub.ranks))
+        return unlock_any(target, win);
+    struct target *locked = hub_target(&win->hub, target);
+    if (UNLIKELY(!locked->control || !locked->lock || locked->unchecked || win->separate ||
+                 boot_failures()))
+        return unlock_any(target, win);
+    lock_release(&win->hub, locked->control, win->hub.rank, locked->lock == ORIEL_LOCK_EXCLUSIVE);
+    note_unlocked(win, locked);
+    return nudge_after(locked);
 }
 
 /* Releases the shared locks of a lock-all: those on the ranks below `end` that were not refused. */
