@@ -2,6 +2,8 @@
 /* Starting and stopping UCX. */
 #include "net/ucx.h"
 
+#include <sched.h>
+
 struct worker worker;
 struct ucx ucx;
 
@@ -28,6 +30,17 @@ static oriel_status_t make_worker(void)
     return code == UCS_OK ? ORIEL_OK : UCX_FAIL("ucp_worker_get_efd", code);
 }
 
+static uint64_t usable_cores(void)
+{
+    cpu_set_t cores;
+    uint64_t bits = 0;
+    if (sched_getaffinity(0, sizeof cores, &cores))
+        return UINT64_MAX;
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        bits |= (uint64_t)(CPU_ISSET(core, &cores) != 0) << core % 64;
+    return bits;
+}
+
 static oriel_status_t start(void)
 {
     TRY(descriptors_check(32, "UCX"));
@@ -41,6 +54,7 @@ oriel_status_t worker_start(const oriel_init_params_t *params)
 {
     list_init(&worker.chores);
     worker.in_flight = 0;
+    worker.cores = usable_cores();
     worker.host_progress = params->host_progress;
     worker.host_context = params->host_context;
     oriel_status_t status = start();

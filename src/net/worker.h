@@ -18,6 +18,7 @@ struct worker {
     bool polled;        /* by the application, since the progress thread last looked */
     bool thread_asleep; /* until a message comes: local work must wake it */
     bool has_rdma;      /* some device does RDMA */
+    uint64_t cores;     /* a bit for each that this process may use, modulo 64 */
     size_t in_flight;   /* UCX requests */
     struct list chores;
     void (*host_progress)(void *);

@@ -163,6 +163,7 @@ struct hub {
     unsigned paths; /* a set of oriel_path_t */
     bool dynamic, ucp_atomics;
     bool all_direct; /* no operation or epoch needs the worker */
+    bool star;       /* its ranks take turns on cores, so fences by message go through rank 0 */
     bool bereaved;   /* a member has failed, so the others may never agree on the count of fences */
     uint8_t ordering;
     size_t counters;

@@ -272,7 +272,7 @@ static bool batch_take(struct target *origin, const struct message *message)
         count_up(&control_pair(hub->control, hub->ranks, origin->rank)->completes);
     if (flags & BATCH_FENCE && origin->rank != hub->rank) {
         const int distance = hub->rank - origin->rank + (hub->rank < origin->rank ? hub->ranks : 0);
-        count_up(&hub->control->arrivals[__builtin_ctz((unsigned)distance)]);
+        count_up(&hub->control->arrivals[hub->star ? 0 : __builtin_ctz((unsigned)distance)]);
     }
     if (origin->reply || (flags & BATCH_REPLY && reply_open(origin, 0)))
         reply_send(origin, 1);

@@ -2,24 +2,36 @@
 /*
  * Fences. The barrier is a dissemination: in round k a rank tells its partner, 2^k ranks on, that
  * it has arrived. By message, that word rides on the last batch, so a partner's operations need no
- * acknowledgement where the window is lazy.
+ * acknowledgement where the window is lazy. In a star, all tell rank 0, which then tells all.
  */
 #include "path/message.h"
 #include "rma/epoch.h"
 
 /* Batches carry 16 bits of the count of fences, so no rank may get further ahead than this. */
-enum { FENCES_PER_BARRIER = 4096, CENTRAL_MOST = 32 };
+enum { FENCES_PER_BARRIER = 4096 };
 
 static int partner_at(const struct hub *hub, int64_t distance)
 {
     return (int)((hub->rank + distance) % hub->ranks);
 }
 
+/* These two go through the distances to a rank's partners. */
+static int64_t first_distance(const struct hub *hub)
+{
+    return hub->star && hub->rank ? hub->ranks - hub->rank : 1;
+}
+
+static int64_t next_distance(const struct hub *hub, int64_t distance)
+{
+    return !hub->star ? 2 * distance : hub->rank ? hub->ranks : distance + 1;
+}
+
 static oriel_status_t complete_others(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
     worker_enter();
-    for (int64_t distance = 1; distance < hub->ranks; distance *= 2) {
+    for (int64_t distance = first_distance(hub); distance < hub->ranks;
+         distance = next_distance(hub, distance)) {
         struct target *partner = hub_target(hub, partner_at(hub, distance));
         if (win->lazy || !stamp_holds(&partner->stamp, win))
             list_remove(&partner->busy);
@@ -49,7 +61,8 @@ static oriel_status_t complete_partners(struct oriel_win *win)
     struct hub *hub = &win->hub;
     oriel_status_t status = ORIEL_OK;
     worker_enter();
-    for (int64_t distance = 1; distance < hub->ranks; distance *= 2) {
+    for (int64_t distance = first_distance(hub); distance < hub->ranks;
+         distance = next_distance(hub, distance)) {
         struct target *partner = hub_target(hub, partner_at(hub, distance));
         if (partner != &no_target && !partner->control)
             status = first_error(status, hub_complete(hub, partner, verdict_scope(partner)));
@@ -66,6 +79,21 @@ static oriel_status_t disseminate(struct oriel_win *win)
     return ORIEL_OK;
 }
 
+static oriel_status_t meet_at_centre(struct oriel_win *win)
+{
+    struct hub *hub = &win->hub;
+    atomic_uint *count = &hub->control->arrivals[0];
+    if (hub->rank) {
+        TRY(tell_partner(win, first_distance(hub), 0));
+        return epoch_await_count(win, -1, count, win->barriers);
+    }
+    oriel_status_t status = ORIEL_OK;
+    TRY(epoch_await_count(win, -1, count, win->barriers * ((unsigned)hub->ranks - 1)));
+    for (int64_t distance = 1; distance < hub->ranks; distance++)
+        status = first_error(status, tell_partner(win, distance, 0));
+    return status;
+}
+
 static oriel_status_t barrier(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
@@ -79,7 +107,7 @@ static oriel_status_t barrier(struct oriel_win *win)
     if (hub->all_direct)
         return disseminate(win);
     oriel_status_t status = complete_others(win);
-    status = first_error(status, disseminate(win));
+    status = first_error(status, hub->star ? meet_at_centre(win) : disseminate(win));
     return first_error(status, complete_partners(win));
 }
 

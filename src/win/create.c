@@ -10,7 +10,7 @@
 struct wish {
     struct info_summary info;
     struct extent extent;
-    uint64_t host;
+    uint64_t host, cores;
     uint32_t port;
     uint8_t flavor, paths;
     uint8_t has_rdma, forces_rdma;
@@ -95,12 +95,14 @@ static oriel_status_t choose_paths(struct creation *creation)
     uint64_t *value = win->info.value;
     const bool shared = win->flavor == ORIEL_FLAVOR_SHARED;
     bool has_rdma = false, forces_rdma = false;
+    uint64_t cores = 0;
     int here = 0;
     hub->paths = ORIEL_PATH_DIRECT | ORIEL_PATH_RDMA | ORIEL_PATH_MESSAGE;
     for (const struct wish *wish = creation->wishes; wish < creation->wishes + hub->ranks; wish++) {
         hub->paths &= wish->paths;
         has_rdma |= wish->has_rdma;
         forces_rdma |= wish->forces_rdma;
+        cores |= wish->cores;
         here += wish->host == own_card->host;
     }
     const bool one_host = here == hub->ranks, direct = hub->paths & ORIEL_PATH_DIRECT;
@@ -119,6 +121,8 @@ static oriel_status_t choose_paths(struct creation *creation)
     creation->shares = here > 1 && (shared || (direct && win->flavor == ORIEL_FLAVOR_ALLOCATE));
     creation->contiguous = shared && !value[KEY_NONCONTIG];
     hub->all_direct = direct && one_host && (creation->shares || here == 1) && !hub->ucp_atomics;
+    hub->star = one_host && !creation->shares && here > MAX(2, __builtin_popcountll(cores)) &&
+                here <= CENTRAL_MOST;
     if (hub->all_direct || !(hub->ucp_atomics || forces_rdma || (has_rdma && !one_host)))
         hub->paths &= ~(unsigned)ORIEL_PATH_RDMA;
     /* Nothing could hold back RDMA, or the loads and stores in a shared window. */
@@ -268,6 +272,7 @@ static oriel_status_t create(oriel_flavor_t flavor, void *base, struct extent ex
     struct wish wish = {.info = info_read(&info, pairs, true),
                         .extent = extent,
                         .host = own_card->host,
+                        .cores = worker.cores,
                         .flavor = (uint8_t)flavor,
                         .paths = (uint8_t)settings.paths,
                         .has_rdma = worker.has_rdma,
