@@ -109,10 +109,17 @@ struct letter *letter_keep(const struct message *message, struct peer *sender)
         return NULL;
     }
     char *copy = memcpy(letter + 1, message->header, head_bytes);
-    if (message->tail_bytes)
+    const struct reader *owner = NULL;
+    if (message->tail_owner)
+        owner =
+            tail_fetch(message->tail_owner, copy + head_bytes, message->tail, message->tail_bytes)
+                ? NULL
+                : &nobody;
+    else if (message->tail_bytes)
         memcpy(copy + head_bytes, message->tail, message->tail_bytes);
     letter->message = (struct message){(struct header *)copy, copy + sizeof *message->header,
-                                       copy + head_bytes, message->body_bytes, message->tail_bytes};
+                                       copy + head_bytes,     message->body_bytes,
+                                       message->tail_bytes,   owner};
     return letter;
 }
 
@@ -151,9 +158,9 @@ ucs_status_t port_receive(void *unused, const void *header, size_t header_bytes,
     if (UNLIKELY(head_bytes < sizeof(struct header) ||
                  param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV))
         return UCS_OK;
-    const struct message message = {(const struct header *)head, head + sizeof(struct header), data,
-                                    head_bytes - sizeof(struct header),
-                                    header_bytes ? data_bytes : 0};
+    const struct message message = {
+        (const struct header *)head,        head + sizeof(struct header),  data,
+        head_bytes - sizeof(struct header), header_bytes ? data_bytes : 0, NULL};
     if (LIKELY(!sending)) {
         rings_poll(UINT8_MAX); /* what was sent before need not be kept waiting, nor this for it */
         port_deliver(&message);
@@ -185,6 +192,9 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     if (peer->by_memory && head_bytes + tail_bytes <= RING_MESSAGE_MOST &&
         header->kind != KIND_RING && ring_send(peer, header, head_bytes, tail, tail_bytes))
         return false;
+    if (UNLIKELY(tail_bytes > peer->tail) &&
+        reference_send(peer, header, head_bytes, tail, tail_bytes, completion))
+        return true;
     ucp_request_param_t param = ucx_param(completion);
     param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     param.flags = UCP_AM_SEND_FLAG_EAGER;

@@ -30,7 +30,11 @@ struct message {
     const struct header *header;
     const char *body, *tail;
     size_t body_bytes, tail_bytes;
+    const struct reader *tail_owner; /* if set, the tail is still at its sender: see tail_fetch() */
 };
+
+/* False if the bytes cannot be read. */
+bool tail_fetch(const struct reader *owner, void *into, const void *from, size_t bytes);
 
 /* A message that had to be kept. */
 struct letter {
@@ -63,6 +67,9 @@ static inline uint32_t port_id_at(const struct port *port, int rank)
 /* The longest header and body that may go with a tail: InfiniBand bounds UCX's own headers. */
 enum { HEAD_MOST = 512 };
 
+/* How long a tail should be at most, if `bytes` are left that the receiver will only copy. */
+size_t port_tail_most(struct peer *peer, size_t bytes);
+
 /* Whether the send goes on; if so, both buffers are in use until `completion` is done. */
 bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,
                size_t tail_bytes, struct completion *completion);
@@ -70,7 +77,10 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
 /* Sends a copy of the header and the body. */
 void port_post(struct peer *peer, const struct header *header, const void *body, size_t body_bytes);
 
-/* A copy of the message; NULL, with the sender failed, if memory has run out. */
+/*
+ * A copy of the message; NULL, with the sender failed, if memory has run out. If the tail could not
+ * be fetched, the copy's has an owner still, and fetching it fails again.
+ */
 struct letter *letter_keep(const struct message *message, struct peer *sender);
 void letters_discard(struct list *letters);
 

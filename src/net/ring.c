@@ -4,10 +4,13 @@
  * writer and one reader, a message costs a single cache line, about half of what UCX's shared queue
  * does. UCX carries whatever does not fit, and wakes a reader that sleeps.
  */
-#include "net/segment.h"
-#include "net/ucx.h"
+#include "net/ring.h"
 
-enum { RING_BYTES = 28 * 1024, RINGS_MOST = 32, OFFER_AT = 32 /* messages */ };
+enum {
+    RINGS_MOST = 32,
+    OFFER_AT = 32 /* messages */,
+    BY_REFERENCE = UINT16_MAX /* as tail_bytes */
+};
 
 /* Each begins a cache line. The header, the body and the tail follow. */
 struct slot {
@@ -15,24 +18,8 @@ struct slot {
     uint16_t head_bytes, tail_bytes;
 };
 
-struct ring {
-    _Alignas(CACHE_LINE) _Atomic uint64_t read; /* released by the reader; 0 until it has mapped */
-    _Alignas(CACHE_LINE) atomic_bool asleep;
-    /* A slot never wraps: the last may run over the end. */
-    _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
-};
-
-struct writer {
-    struct segment segment;
-    uint64_t position, limit;
-};
-
 static struct writer writers[RINGS_MOST];
-static struct reader {
-    struct ring *ring;
-    struct slot *next;
-    uint64_t position;
-} readers[RINGS_MOST];
+static struct reader readers[RINGS_MOST];
 static unsigned writer_count, reader_count;
 
 static struct slot *slot_at(struct ring *ring, uint64_t position)
@@ -59,6 +46,7 @@ static COLD void offer(struct peer *peer)
     memset(writer->segment.memory, 0, sizeof(struct ring));
     writer->position = RING_BYTES;
     writer->limit = 0;
+    references_offer(writer);
     writer_count++;
     port_post(peer, &(struct header){.kind = KIND_RING}, &writer->segment.place,
               sizeof(struct place));
@@ -76,21 +64,18 @@ void ring_accept(const struct message *message)
     if (place_map(&place, &mapping, &memory) != ORIEL_OK || !memory)
         return;
     struct ring *ring = (struct ring *)(void *)memory;
-    readers[reader_count++] = (struct reader){ring, slot_at(ring, RING_BYTES), RING_BYTES};
+    readers[reader_count] =
+        (struct reader){ring, slot_at(ring, RING_BYTES), RING_BYTES, place.stretch.pid};
+    references_accept(&readers[reader_count++]);
     atomic_store_explicit(&ring->asleep, worker.thread_asleep, memory_order_relaxed);
     atomic_store_explicit(&ring->read, RING_BYTES, memory_order_release);
 }
 
-bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
-               size_t tail_bytes)
+INLINE bool slot_write(struct peer *peer, const struct header *header, size_t head_bytes,
+                       const void *tail, size_t tail_bytes, bool by_reference)
 {
     struct writer *writer = peer->writer;
-    if (UNLIKELY(!writer)) {
-        if (++peer->small_sends == OFFER_AT)
-            offer(peer);
-        return false;
-    }
-    struct ring *ring = (struct ring *)(void *)writer->segment.memory;
+    struct ring *ring = ring_of(writer);
     const uint64_t end = writer->position + slot_bytes(head_bytes + tail_bytes);
     if (UNLIKELY(end >= writer->limit)) {
         writer->limit = atomic_load_explicit(&ring->read, memory_order_acquire) + RING_BYTES;
@@ -109,7 +94,7 @@ bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes
         memcpy((char *)slot + CACHE_LINE, (const char *)header + first, head_bytes - first);
     memcpy(slot + 1, header, MIN(head_bytes, first));
     slot->head_bytes = (uint16_t)head_bytes;
-    slot->tail_bytes = (uint16_t)tail_bytes;
+    slot->tail_bytes = by_reference ? BY_REFERENCE : (uint16_t)tail_bytes;
     atomic_store_explicit(&slot->stamp, stamp_of(writer->position), memory_order_release);
     writer->position = end;
     /* Pairs with the fence in rings_arm(): either the reader sees the slot, or this the flag. */
@@ -118,6 +103,30 @@ bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes
         atomic_exchange_explicit(&ring->asleep, false, memory_order_relaxed))
         port_post(peer, &(struct header){.kind = KIND_RING}, NULL, 0);
     return true;
+}
+
+bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
+               size_t tail_bytes)
+{
+    if (LIKELY(peer->writer))
+        return slot_write(peer, header, head_bytes, tail, tail_bytes, false);
+    if (++peer->small_sends == OFFER_AT)
+        offer(peer);
+    return false;
+}
+
+void ring_offer_now(struct peer *peer)
+{
+    if (peer->by_memory && peer->small_sends < OFFER_AT) {
+        peer->small_sends = OFFER_AT;
+        offer(peer);
+    }
+}
+
+bool ring_send_reference(struct peer *peer, const struct header *header, size_t head_bytes,
+                         struct reference reference)
+{
+    return slot_write(peer, header, head_bytes, &reference, sizeof reference, true);
 }
 
 static bool has_message(const struct reader *reader)
@@ -132,13 +141,26 @@ unsigned rings_poll(unsigned most)
     for (struct reader *reader = readers; reader < readers + reader_count; reader++)
         for (unsigned left = most; left && has_message(reader); left--, count++) {
             const char *head = (const char *)(reader->next + 1);
+            const bool by_reference = reader->next->tail_bytes == BY_REFERENCE;
             const size_t head_bytes = reader->next->head_bytes,
-                         tail_bytes = reader->next->tail_bytes;
+                         tail_bytes =
+                             by_reference ? sizeof(struct reference) : reader->next->tail_bytes;
+            struct message message = {(const struct header *)head,
+                                      head + sizeof(struct header),
+                                      head + head_bytes,
+                                      head_bytes - sizeof(struct header),
+                                      tail_bytes,
+                                      NULL};
             if (LIKELY(head_bytes >= sizeof(struct header) &&
-                       head_bytes + tail_bytes <= RING_MESSAGE_MOST))
-                port_deliver(&(struct message){(const struct header *)head,
-                                               head + sizeof(struct header), head + head_bytes,
-                                               head_bytes - sizeof(struct header), tail_bytes});
+                       head_bytes + tail_bytes <= RING_MESSAGE_MOST)) {
+                if (UNLIKELY(by_reference)) {
+                    const struct reference *reference = (const void *)message.tail;
+                    message.tail = reference->tail;
+                    message.tail_bytes = reference->bytes;
+                    message.tail_owner = reader;
+                }
+                port_deliver(&message);
+            }
             reader->position += slot_bytes(head_bytes + tail_bytes);
             reader->next = slot_at(reader->ring, reader->position);
             atomic_store_explicit(&reader->ring->read, reader->position, memory_order_release);
@@ -159,7 +181,9 @@ bool rings_arm(void)
 
 void rings_release(void)
 {
-    while (writer_count)
-        segment_free(&writers[--writer_count].segment);
+    while (writer_count) {
+        list_remove(&writers[--writer_count].chore.link);
+        segment_free(&writers[writer_count].segment);
+    }
     reader_count = 0;
 }

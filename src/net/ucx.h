@@ -76,6 +76,12 @@ unsigned rings_poll(unsigned most);
 bool rings_arm(void);
 void rings_release(void);
 
+/* reference.c */
+/* False if UCX must carry the message. Otherwise the tail is in use until `completion` is done. */
+bool reference_send(struct peer *peer, const struct header *header, size_t head_bytes,
+                    const void *tail, size_t tail_bytes, struct completion *completion);
+extern INTERNAL const struct reader nobody; /* owns tails that could not be fetched */
+
 oriel_status_t thread_start(void);
 void thread_stop(void);
 

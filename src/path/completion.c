@@ -154,7 +154,9 @@ static COLD oriel_status_t fault_report(const struct oriel_request *request)
     if (fault->status == ORIEL_ERR_RANGE)
         return not_attached(fault->address, fault->rank);
     if (fault->status != ORIEL_ERR_PEER_FAILED)
-        return FAIL(fault->status, "rank %d could not read a message", fault->rank);
+        return FAIL(fault->status,
+                    "a message to or from rank %d, or the memory that it names, could not be read",
+                    fault->rank);
     if (fault->culprit != fault->rank)
         return lock_lost(fault->culprit, fault->rank);
     return peer_error(hub ? hub_target(hub, fault->rank)->peer : NULL, fault->rank);

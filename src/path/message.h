@@ -36,9 +36,11 @@ static inline size_t parcel_room(const struct parcel *parcel, const struct targe
     return target->peer->piece - sizeof parcel->header - parcel->used;
 }
 
-static inline size_t parcel_tail_room(const struct parcel *parcel, const struct target *target)
+/* `plain` is how many bytes are left to send, if the receiver will only copy them, or 0. */
+static inline size_t parcel_tail_room(const struct parcel *parcel, const struct target *target,
+                                      size_t plain)
 {
-    return parcel_room(parcel, target) + target->peer->tail - target->peer->piece;
+    return port_tail_most(target->peer, plain) - sizeof parcel->header - parcel->used;
 }
 
 /* NULL, with the target failed, if memory has run out. */

@@ -58,7 +58,8 @@ static void lend(struct target *origin, const char *memory, size_t bytes)
         list_append(&origin->hub->borrowers, &origin->borrowing);
     for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
         reply->tail = memory;
-        reply->tail_bytes = MIN(bytes, parcel_tail_room(reply, origin) & -(size_t)CACHE_LINE);
+        reply->tail_bytes =
+            MIN(bytes, parcel_tail_room(reply, origin, bytes) & -(size_t)CACHE_LINE);
         memory += reply->tail_bytes;
         bytes -= reply->tail_bytes;
     }
@@ -94,6 +95,27 @@ static void perform(struct target *origin, struct action action, const struct pi
     } else {
         fetch(origin, region, action, *piece);
     }
+}
+
+/* The same for data that is still in its origin. False if it cannot be read. */
+static bool perform_from_afar(struct target *origin, struct action action, struct piece piece,
+                              const struct message *message)
+{
+    const struct region *region = region_holding(origin->hub, &piece);
+    if (action.verb == VERB_PUT && piece.blocks == 1 && region && !origin->denied_by &&
+        tail_fetch(message->tail_owner,
+                   (void *)(region_origin(region) + piece.side[SIDE_TARGET].at), message->tail,
+                   piece.bytes))
+        return true;
+    struct letter *letter = letter_keep(message, origin->peer);
+    const bool fetched = letter && !letter->message.tail_owner;
+    if (fetched) {
+        piece.side[SIDE_ORIGIN].at = (uintptr_t)letter->message.tail;
+        perform(origin, action, &piece); /* in several regions, or to be refused */
+    }
+    origin->skip_notice |= !fetched && action.flags & RECORD_COUNTED;
+    free(letter);
+    return fetched;
 }
 
 static bool serve_note(struct target *origin, const struct record *record)
@@ -163,7 +185,7 @@ static const char *serve_small(struct target *origin, const char *at, const char
     return at;
 }
 
-/* False if a record is malformed. */
+/* False if a record is malformed, or its data cannot be read. */
 static bool serve_records(struct target *origin, const struct message *message)
 {
     const char *at = message->body, *end = at + message->body_bytes;
@@ -196,6 +218,8 @@ static bool serve_records(struct target *origin, const struct message *message)
             return false;
         piece.side[SIDE_ORIGIN] = side_at(in_tail ? message->tail : at, piece.bytes);
         at += in_tail ? 0 : sent;
+        if (UNLIKELY(in_tail && message->tail_owner))
+            return perform_from_afar(origin, action, piece, message);
         perform(origin, action, &piece);
     }
     return true;

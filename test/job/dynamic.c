@@ -227,6 +227,35 @@ CASE(dynamic, one_layout_reaches_several_regions)
     OK(oriel_type_free(&pairs));
 }
 
+CASE(dynamic, a_large_block_spans_two_regions_but_not_a_gap)
+{
+    enum { HALF = 200000, SIZE = 2 * HALF };
+    unsigned char *memory = allocate(SIZE), *fetched = allocate(SIZE);
+    unsigned char *sent = allocate(SIZE), *expected = allocate(SIZE);
+    window_t w = open_empty(memory);
+    const ptrdiff_t at = byte_at(&w, right, 0);
+    OK(oriel_win_attach(w.win, memory, HALF));
+    OK(oriel_win_attach(w.win, memory + HALF, HALF));
+    for (int round = 1; round <= 3; round++) { /* Later ones may go by reference. */
+        fill_pattern(sent, SIZE, round + rank);
+        fill_pattern(expected, SIZE, round + left);
+        window_settle(&w);
+        OK(completed(oriel_put(sent, SIZE, ORIEL_BYTE, right, at, SIZE, ORIEL_BYTE, w.win), &w));
+        OK(completed(oriel_get(fetched, SIZE, ORIEL_BYTE, right, at, SIZE, ORIEL_BYTE, w.win), &w));
+        window_settle(&w);
+        CHECK_BYTES(fetched, sent, SIZE);
+        CHECK_BYTES(memory, expected, SIZE);
+    }
+    OK(oriel_win_detach(w.win, memory + HALF));
+    barrier();
+    REFUSED(
+        completed(oriel_put(sent, HALF, ORIEL_BYTE, right, at + HALF, HALF, ORIEL_BYTE, w.win), &w),
+        ORIEL_ERR_RANGE, "attach");
+    window_close_locked(&w);
+    CHECK_BYTES(memory, expected, SIZE);
+    free(memory), free(fetched), free(sent), free(expected);
+}
+
 CASE(dynamic, the_memory_of_another_window_can_be_attached)
 {
     window_t under = window_open(64, NULL);

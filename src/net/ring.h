@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What ring.c and reference.c share. */
+#ifndef ORIEL_NET_RING_H
+#define ORIEL_NET_RING_H
+
+#include "net/segment.h"
+#include "net/ucx.h"
+
+enum { RING_BYTES = 28 * 1024, REFERENCES_MOST = 64 };
+
+struct WIRE reference {
+    const char *tail;
+    size_t bytes;
+};
+
+struct ring {
+    _Alignas(CACHE_LINE) _Atomic uint64_t read; /* released by the reader; 0 until it has mapped */
+    /* The part of a tail that the writer may copy itself. Each state releases what came before. */
+    atomic_uint share_state;
+    struct reference share;
+    char *share_into;
+    int reader; /* its process id */
+
+    _Alignas(CACHE_LINE) atomic_bool asleep;
+    atomic_bool takes_references; /* relaxed: the writer may learn of it at any time */
+    const void *home;             /* where the writer has this field */
+    /* A slot never wraps: the last may run over the end. */
+    _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
+};
+
+struct writer {
+    struct segment segment;
+    uint64_t position, limit;
+    struct chore chore;
+    unsigned referred, collected;
+    struct unread {
+        uint64_t end;
+        struct completion *completion;
+    } unread[REFERENCES_MOST];
+};
+
+struct reader {
+    struct ring *ring;
+    struct slot *next;
+    uint64_t position;
+    int writer; /* its process id */
+};
+
+static inline struct ring *ring_of(const struct writer *writer)
+{
+    return (struct ring *)(void *)writer->segment.memory;
+}
+
+/* Without waiting for small messages. Does nothing the second time. */
+void ring_offer_now(struct peer *peer);
+/* False if the ring is full. */
+bool ring_send_reference(struct peer *peer, const struct header *header, size_t head_bytes,
+                         struct reference reference);
+
+/* For each end of a new ring. */
+void references_offer(struct writer *writer);
+void references_accept(const struct reader *reader);
+
+#endif
