@@ -155,7 +155,8 @@ static NOINLINE oriel_status_t lock_any(oriel_lock_t type, int target, unsigned 
 /* The short cut is for a free lock on a direct target, when nothing else needs seeing to. */
 oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions, oriel_win_t win)
 {
-    if (UNLIKELY(!win || (unsigned)target >= (unsigned)win->hub.ranks))
+    REQUIRE(win);
+    if (UNLIKELY((unsigned)target >= (unsigned)win->hub.ranks))
         return lock_any(type, target, assertions, win);
     const struct hub *hub = &win->hub;
     struct target *locked = hub_target(hub, target);
@@ -205,7 +206,8 @@ static NOINLINE oriel_status_t unlock_any(int target, oriel_win_t win)
 
 oriel_status_t oriel_win_unlock(int target, oriel_win_t win)
 {
-    if (UNLIKELY(!win || (unsigned)target >= (unsigned)win->hub.ranks))
+    REQUIRE(win);
+    if (UNLIKELY((unsigned)target >= (unsigned)win->hub.ranks))
         return unlock_any(target, win);
     struct target *locked = hub_target(&win->hub, target);
     if (UNLIKELY(!locked->control || !locked->lock || locked->unchecked || win->separate ||
