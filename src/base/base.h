@@ -3,6 +3,7 @@
 #ifndef ORIEL_BASE_H
 #define ORIEL_BASE_H
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -93,6 +94,12 @@ static inline void cpu_pause(void)
 #elif defined __aarch64__
     __asm__ volatile("yield");
 #endif
+}
+
+/* One turn, counted from 1, of a wait for a thread that waits for nothing but may lack a core. */
+static inline void spin_turn(unsigned turn)
+{
+    turn % 32 ? cpu_pause() : (void)sched_yield();
 }
 
 #endif

@@ -8,6 +8,13 @@ bool names_rdma_transport(const char *text)
            strstr(text, "ugni_rdma/") || strstr(text, "srd/");
 }
 
+static bool ucx_is_before(unsigned release_of_1)
+{
+    unsigned major = 0, minor = 0, patch = 0;
+    ucp_get_version(&major, &minor, &patch);
+    return major == 1 && minor < release_of_1;
+}
+
 /* Only where the user has chosen no transports: UCX warns of settings that none of them reads. */
 static ucs_status_t tune_shared_memory(ucp_config_t *config)
 {
@@ -34,14 +41,11 @@ static ucs_status_t tune_shared_memory(ucp_config_t *config)
  */
 static ucs_status_t tune_tcp(ucp_config_t *config)
 {
-    unsigned major = 0, minor = 0, release = 0;
     ucx.tcp_fragment = PIECE_MOST;
     if (getenv("UCX_TCP_RX_SEG_SIZE") || getenv("UCX_RX_SEG_SIZE"))
         return UCS_OK;
     ucx.tcp_fragment = TAIL_MOST;
-    ucp_get_version(&major, &minor, &release);
-    return ucp_config_modify(config, major == 1 && minor < 17 ? "RX_SEG_SIZE" : "TCP_RX_SEG_SIZE",
-                             "256k");
+    return ucp_config_modify(config, ucx_is_before(17) ? "RX_SEG_SIZE" : "TCP_RX_SEG_SIZE", "256k");
 }
 
 static oriel_status_t open_context(bool with_tcp)
@@ -84,9 +88,9 @@ oriel_status_t context_make(void)
     bool has_tcp = false;
     TRY(open_context(true));
     TRY(read_devices(&has_tcp));
-    if (has_tcp)
+    if (has_tcp || !ucx_is_before(21))
         return ORIEL_OK;
-    /* Only a context tells whether TCP is in use. If not, a worker would warn of TCP's setting. */
+    /* Only a context tells whether TCP is in use. If not, old workers warn of TCP's setting. */
     ucp_cleanup(ucx.context);
     ucx.context = NULL;
     return open_context(false);

@@ -109,17 +109,11 @@ struct letter *letter_keep(const struct message *message, struct peer *sender)
         return NULL;
     }
     char *copy = memcpy(letter + 1, message->header, head_bytes);
-    const struct reader *owner = NULL;
-    if (message->tail_owner)
-        owner =
-            tail_fetch(message->tail_owner, copy + head_bytes, message->tail, message->tail_bytes)
-                ? NULL
-                : &nobody;
-    else if (message->tail_bytes)
-        memcpy(copy + head_bytes, message->tail, message->tail_bytes);
     letter->message = (struct message){(struct header *)copy, copy + sizeof *message->header,
                                        copy + head_bytes,     message->body_bytes,
-                                       message->tail_bytes,   owner};
+                                       message->tail_bytes,   NULL};
+    if (message->tail_bytes && !tail_copy(message, copy + head_bytes, message->tail_bytes))
+        letter->message.tail_owner = &nobody;
     return letter;
 }
 

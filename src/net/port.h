@@ -30,11 +30,14 @@ struct message {
     const struct header *header;
     const char *body, *tail;
     size_t body_bytes, tail_bytes;
-    const struct reader *tail_owner; /* if set, the tail is still at its sender: see tail_fetch() */
+    const struct reader *tail_owner; /* if set, the tail is still at its sender: see tail_copy() */
 };
 
-/* False if the bytes cannot be read. */
-bool tail_fetch(const struct reader *owner, void *into, const void *from, size_t bytes);
+/*
+ * Copies the first `bytes` of the tail, wherever it is; false if they cannot be read. If the sender
+ * has begun to copy a part of them itself, this waits for it.
+ */
+bool tail_copy(const struct message *message, void *into, size_t bytes);
 
 /* A message that had to be kept. */
 struct letter {
@@ -79,7 +82,7 @@ void port_post(struct peer *peer, const struct header *header, const void *body,
 
 /*
  * A copy of the message; NULL, with the sender failed, if memory has run out. If the tail could not
- * be fetched, the copy's has an owner still, and fetching it fails again.
+ * be read, the copy's has an owner still, and copying it fails again.
  */
 struct letter *letter_keep(const struct message *message, struct peer *sender);
 void letters_discard(struct list *letters);

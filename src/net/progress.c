@@ -103,7 +103,7 @@ void worker_contend(void)
     atomic_fetch_add_explicit(&worker.contenders, 1, memory_order_relaxed);
     for (unsigned spins = 1;
          atomic_load_explicit(&worker.owned, memory_order_relaxed) || !worker_try(); spins++)
-        spins % 16 ? cpu_pause() : (void)sched_yield();
+        spin_turn(spins);
     atomic_fetch_sub_explicit(&worker.contenders, 1, memory_order_relaxed);
 }
 

@@ -4,8 +4,8 @@
  * copies it out of the writer's memory. A writer that polls meanwhile copies the second half.
  */
 #include "net/ring.h"
+#include "type/element.h"
 
-#include <sched.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -55,15 +55,13 @@ static bool share_withdraw(const struct reader *reader)
             atomic_load_explicit(&reader->ring->share_state, memory_order_acquire);
         if (state != SHARE_TAKEN || (spins % 4096 == 0 && !is_readable(reader)))
             return state == SHARE_COPIED;
-        spins % 64 ? cpu_pause() : (void)sched_yield();
+        spin_turn(spins);
     }
 }
 
-bool tail_fetch(const struct reader *owner, void *into, const void *from, size_t bytes)
+static bool follow(const struct reader *owner, void *into, const void *from, size_t bytes)
 {
     struct ring *ring = owner->ring;
-    if (!ring)
-        return false;
     const size_t half = bytes / 2 & -(size_t)CACHE_LINE;
     const struct reference share = {(const char *)from + half, bytes - half};
     ring->share = share;
@@ -73,6 +71,15 @@ bool tail_fetch(const struct reader *owner, void *into, const void *from, size_t
     return (share_withdraw(owner) ||
             read_from(owner->writer, (char *)into + half, share.tail, share.bytes)) &&
            has_half;
+}
+
+bool tail_copy(const struct message *message, void *into, size_t bytes)
+{
+    const struct reader *owner = message->tail_owner;
+    if (owner)
+        return owner != &nobody && follow(owner, into, message->tail, bytes);
+    copy_bytes(into, message->tail, bytes);
+    return true;
 }
 
 /* Helps the reader, and ends the sends whose tails have been copied, or never will be. */

@@ -135,36 +135,32 @@ static bool has_message(const struct reader *reader)
            stamp_of(reader->position);
 }
 
+/* Delivers the next message, and frees its slot. */
+static void slot_read(struct reader *reader)
+{
+    const char *head = (const char *)(reader->next + 1);
+    const bool by_reference = reader->next->tail_bytes == BY_REFERENCE;
+    const size_t head_bytes = reader->next->head_bytes,
+                 tail_bytes = by_reference ? sizeof(struct reference) : reader->next->tail_bytes;
+    if (LIKELY(head_bytes >= sizeof(struct header) &&
+               head_bytes + tail_bytes <= RING_MESSAGE_MOST)) {
+        const struct reference here = {head + head_bytes, tail_bytes},
+                               tail = by_reference ? *(const struct reference *)here.tail : here;
+        port_deliver(&(struct message){(const struct header *)head, head + sizeof(struct header),
+                                       tail.tail, head_bytes - sizeof(struct header), tail.bytes,
+                                       by_reference ? reader : NULL});
+    }
+    reader->position += slot_bytes(head_bytes + tail_bytes);
+    reader->next = slot_at(reader->ring, reader->position);
+    atomic_store_explicit(&reader->ring->read, reader->position, memory_order_release);
+}
+
 unsigned rings_poll(unsigned most)
 {
     unsigned count = 0;
     for (struct reader *reader = readers; reader < readers + reader_count; reader++)
-        for (unsigned left = most; left && has_message(reader); left--, count++) {
-            const char *head = (const char *)(reader->next + 1);
-            const bool by_reference = reader->next->tail_bytes == BY_REFERENCE;
-            const size_t head_bytes = reader->next->head_bytes,
-                         tail_bytes =
-                             by_reference ? sizeof(struct reference) : reader->next->tail_bytes;
-            struct message message = {(const struct header *)head,
-                                      head + sizeof(struct header),
-                                      head + head_bytes,
-                                      head_bytes - sizeof(struct header),
-                                      tail_bytes,
-                                      NULL};
-            if (LIKELY(head_bytes >= sizeof(struct header) &&
-                       head_bytes + tail_bytes <= RING_MESSAGE_MOST)) {
-                if (UNLIKELY(by_reference)) {
-                    const struct reference *reference = (const void *)message.tail;
-                    message.tail = reference->tail;
-                    message.tail_bytes = reference->bytes;
-                    message.tail_owner = reader;
-                }
-                port_deliver(&message);
-            }
-            reader->position += slot_bytes(head_bytes + tail_bytes);
-            reader->next = slot_at(reader->ring, reader->position);
-            atomic_store_explicit(&reader->ring->read, reader->position, memory_order_release);
-        }
+        for (unsigned left = most; left && has_message(reader); left--, count++)
+            slot_read(reader);
     return count;
 }
 

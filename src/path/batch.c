@@ -157,10 +157,11 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     struct landing *landing = NULL;
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
-    const size_t space = large
-                             ? parcel_tail_room(parcel, target, action.verb == VERB_PUT ? left : 0)
-                             : parcel_room(parcel, target);
-    const size_t room = sends ? space - RECORD_HEAD : FETCH_MOST;
+    size_t room = FETCH_MOST;
+    if (sends && large)
+        room = parcel_tail_room(parcel, target, action.verb == VERB_PUT ? left : 0) - RECORD_HEAD;
+    else if (sends)
+        room = parcel_room(parcel, target) - RECORD_HEAD;
     const struct piece piece =
         piece_take(rest, large ? MIN(room, left) : room, element_grain(action.element));
     record_write(parcel, action, &piece, large);

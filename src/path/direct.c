@@ -2,8 +2,6 @@
 /* Accumulates in the CPU's domain: kernels under spin locks that are striped by displacement. */
 #include "path/direct.h"
 
-#include <sched.h>
-
 /* A holder never waits for anything, so there is no need to drive progress. */
 void stripe_contend(const struct hub *hub, atomic_uint *stripe)
 {
@@ -17,7 +15,7 @@ void stripe_contend(const struct hub *hub, atomic_uint *stripe)
             atomic_compare_exchange_weak_explicit(stripe, &holder, (unsigned)hub->rank + 1,
                                                   memory_order_acq_rel, memory_order_relaxed))
             return;
-        spins % 64 ? cpu_pause() : (void)sched_yield();
+        spin_turn(spins);
     }
 }
 

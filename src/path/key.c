@@ -4,8 +4,8 @@
  * stream of replies, so that a revocation never overtakes its key.
  */
 #include "path/direct.h"
-#include "path/message.h"
 #include "path/rdma.h"
+#include "path/reply.h"
 
 #include <search.h>
 

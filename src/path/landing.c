@@ -37,15 +37,14 @@ static void land(struct target *target, const char *data, size_t bytes)
 }
 
 /* What is lent is one block of one get. */
-static void land_from_afar(struct target *target, const struct message *message)
+static void land_tail(struct target *target, const struct message *message)
 {
     struct item *first = ledger_first(target, LEDGER_LANDINGS);
     if (!first)
         return;
     struct piece *rest = &OWNER(first, struct landing, item)->rest;
     const struct piece piece = piece_take(rest, message->tail_bytes, 1);
-    if (!tail_fetch(message->tail_owner, (void *)piece.side[SIDE_RESULT].at, message->tail,
-                    piece.bytes))
+    if (!tail_copy(message, (void *)piece.side[SIDE_RESULT].at, piece.bytes))
         fault_raise(target,
                     (struct fault){ORIEL_ERR_TRANSPORT, target->rank, -1, first->ticket, 0});
     if (!rest->blocks)
@@ -83,10 +82,8 @@ bool reply_take(struct target *target, const struct message *message)
     acknowledge(target, message->header->fence);
     if (LIKELY(kind == REPLY_DATA)) {
         land(target, message->body, message->body_bytes);
-        if (UNLIKELY(message->tail_owner))
-            land_from_afar(target, message);
-        else
-            land(target, message->tail, message->tail_bytes);
+        if (message->tail_bytes)
+            land_tail(target, message);
     } else if (kind == REPLY_REFUSED) {
         target->refused = true;
     } else if (kind == REPLY_FAULT && message->body_bytes == sizeof(struct fault_note)) {

@@ -146,9 +146,6 @@ void batch_receive(struct target *origin, const struct message *message);
 /* Serves the batches that had to wait. */
 void batches_resume(struct target *origin);
 void hub_resume(struct hub *hub);
-/* Sends a note in the stream of replies. */
-void reply_note(struct target *origin, uint8_t kind, const void *note, size_t bytes,
-                const void *more, size_t more_bytes);
 
 /* mark.c: peer marks. */
 

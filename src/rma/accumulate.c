@@ -36,7 +36,7 @@ INLINE struct action action_of(enum verb verb, oriel_op_t op, uint8_t flags)
 /* The shortest way, with no call. False, with nothing done, if it does not apply or must wait. */
 INLINE bool update_mapped_word(const struct oriel_win *win, int rank, ptrdiff_t disp,
                                struct action action, oriel_type_t type, const void *origin,
-                               const void *compare, void *result, const struct target **target)
+                               const void *compare, void *result, struct target **target)
 {
     size_t at = 0;
     if (UNLIKELY(!is_fast(win, rank, target) || !is_word_update(action, (uintptr_t)type) ||
@@ -74,7 +74,7 @@ oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_t
                                 int target, ptrdiff_t disp, size_t target_count,
                                 oriel_type_t target_type, oriel_op_t op, oriel_win_t win)
 {
-    const struct target *done = NULL;
+    struct target *done = NULL;
     if (origin_count == 1 && target_count == 1 && origin_type == target_type &&
         update_mapped_word(win, target, disp, action_of(VERB_ACCUMULATE, op, 0), target_type,
                            origin, NULL, NULL, &done))
@@ -150,7 +150,7 @@ static NOINLINE oriel_status_t fetch_any(const void *origin, void *result, oriel
 oriel_status_t oriel_fetch_and_op(const void *origin, void *result, oriel_type_t type, int target,
                                   ptrdiff_t disp, oriel_op_t op, oriel_win_t win)
 {
-    const struct target *done = NULL;
+    struct target *done = NULL;
     if (update_mapped_word(win, target, disp, action_of(VERB_FETCH, op, 0), type, origin, NULL,
                            result, &done))
         return nudge_after(done);
@@ -175,7 +175,7 @@ oriel_status_t oriel_compare_and_swap(const void *origin, const void *compare, v
                                       oriel_type_t type, int target, ptrdiff_t disp,
                                       oriel_win_t win)
 {
-    const struct target *done = NULL;
+    struct target *done = NULL;
     if (compare && update_mapped_word(win, target, disp, action_of(VERB_SWAP, ORIEL_REPLACE, 0),
                                       type, origin, compare, result, &done))
         return nudge_after(done);

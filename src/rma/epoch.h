@@ -15,13 +15,19 @@ INLINE bool stamp_holds(const _Atomic uint64_t *stamp, const struct oriel_win *w
            atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
 }
 
-/* Whether an operation on the target is just loads and stores. */
-INLINE bool is_fast(const struct oriel_win *win, int rank, const struct target **target)
+/* For short cuts: false if the window or the rank is bad. The target may be `no_target`. */
+INLINE bool target_at_hand(const struct oriel_win *win, int rank, struct target **target)
 {
     if (UNLIKELY(!win || (unsigned)rank >= (unsigned)win->hub.ranks))
         return false;
     *target = hub_target(&win->hub, rank);
-    return LIKELY(stamp_holds(&(*target)->fast_stamp, win));
+    return true;
+}
+
+/* Whether an operation on the target is just loads and stores. */
+INLINE bool is_fast(const struct oriel_win *win, int rank, struct target **target)
+{
+    return target_at_hand(win, rank, target) && LIKELY(stamp_holds(&(*target)->fast_stamp, win));
 }
 
 oriel_status_t window_make_target(struct oriel_win *win, int rank, struct target **target);

@@ -40,7 +40,7 @@ static NOINLINE oriel_status_t flush(struct oriel_win *win, int rank, bool or_al
 
 INLINE oriel_status_t flush_one(struct oriel_win *win, int rank, enum scope scope)
 {
-    const struct target *target = NULL;
+    struct target *target = NULL;
     if (UNLIKELY(!is_fast(win, rank, &target) || window_access(win) > ACCESS_LOCK_ALL ||
                  boot_failures()))
         return flush(win, rank, false, scope);

@@ -155,11 +155,10 @@ static NOINLINE oriel_status_t lock_any(oriel_lock_t type, int target, unsigned 
 /* The short cut is for a free lock on a direct target, when nothing else needs seeing to. */
 oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions, oriel_win_t win)
 {
-    REQUIRE(win);
-    if (UNLIKELY((unsigned)target >= (unsigned)win->hub.ranks))
+    struct target *locked = NULL;
+    if (!target_at_hand(win, target, &locked))
         return lock_any(type, target, assertions, win);
     const struct hub *hub = &win->hub;
-    struct target *locked = hub_target(hub, target);
     struct control *control = locked->control;
     if (UNLIKELY(!control || assertions || locked->lock || window_access(win) != ACCESS_NONE ||
                  win->no_locks || win->gated || win->separate || has_deferred || boot_failures() ||
@@ -206,12 +205,9 @@ static NOINLINE oriel_status_t unlock_any(int target, oriel_win_t win)
 
 oriel_status_t oriel_win_unlock(int target, oriel_win_t win)
 {
-    REQUIRE(win);
-    if (UNLIKELY((unsigned)target >= (unsigned)win->hub.ranks))
-        return unlock_any(target, win);
-    struct target *locked = hub_target(&win->hub, target);
-    if (UNLIKELY(!locked->control || !locked->lock || locked->unchecked || win->separate ||
-                 boot_failures()))
+    struct target *locked = NULL;
+    if (UNLIKELY(!target_at_hand(win, target, &locked) || !locked->control || !locked->lock ||
+                 locked->unchecked || win->separate || boot_failures()))
         return unlock_any(target, win);
     lock_release(&win->hub, locked->control, win->hub.rank, locked->lock == ORIEL_LOCK_EXCLUSIVE);
     note_unlocked(win, locked);

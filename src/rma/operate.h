@@ -67,9 +67,9 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
                           size_t count, oriel_type_t type, const void *origin, void *result,
                           oriel_status_t *status)
 {
-    if (UNLIKELY(!win || (unsigned)rank >= (unsigned)win->hub.ranks))
+    struct target *target = NULL;
+    if (!target_at_hand(win, rank, &target))
         return false;
-    struct target *target = hub_target(&win->hub, rank);
     const size_t bytes = plain_bytes(type, count);
     size_t at = 0;
     if (action_is_atomic(action))

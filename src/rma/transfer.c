@@ -21,7 +21,7 @@
 INLINE bool is_mapped_word(const void *origin, size_t count, oriel_type_t type, int rank,
                            ptrdiff_t disp, const struct oriel_win *win, void **word)
 {
-    const struct target *target = NULL;
+    struct target *target = NULL;
     size_t offset = 0;
     if (UNLIKELY((uintptr_t)type >= ELEMENTS_DENSE || count != per_word[(uintptr_t)type] ||
                  !is_fast(win, rank, &target) || !origin ||

@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Carries out the records of a batch that has been admitted. It trusts nothing in them. */
+#include "path/direct.h"
+#include "path/rdma.h"
+#include "path/reply.h"
+
+static void fetch(struct target *origin, const struct region *region, struct action action,
+                  struct piece rest)
+{
+    for (struct parcel *reply;
+         rest.blocks && (reply = reply_open(origin, MIN(rest.bytes - rest.used, GRAIN_MOST)));) {
+        struct piece piece =
+            piece_take(&rest, parcel_room(reply, origin), element_grain(action.element));
+        piece.side[SIDE_RESULT] = side_at(reply->body + reply->used, piece.bytes);
+        regions_apply(origin->hub, region, action, &piece);
+        reply->used += piece.bytes * piece.blocks;
+    }
+}
+
+static void perform(struct target *origin, struct action action, const struct piece *piece)
+{
+    struct hub *hub = origin->hub;
+    const uintptr_t at = piece->side[SIDE_TARGET].at;
+    const struct region *region = region_holding(hub, piece);
+    if (UNLIKELY(origin->denied_by || (!region && !regions_cover(hub, action, piece)))) {
+        origin->skip_notice |= action.flags & RECORD_COUNTED;
+        reply_refuse(origin, origin->denied_by ? ORIEL_ERR_PEER_FAILED : ORIEL_ERR_RANGE, at,
+                     action_fetches(action));
+    } else if (!action_fetches(action)) {
+        regions_apply(hub, region, action, piece);
+    } else if (action.verb == VERB_GET && action.flags & RECORD_LARGE && region &&
+               piece->blocks == 1) {
+        reply_lend(origin, (const char *)(region_origin(region) + at), piece->bytes);
+    } else {
+        fetch(origin, region, action, *piece);
+    }
+}
+
+/* The same for data that is still in its origin. False if it cannot be read. */
+static bool perform_from_afar(struct target *origin, struct action action, struct piece piece,
+                              const struct message *message)
+{
+    const struct region *region = region_holding(origin->hub, &piece);
+    if (action.verb == VERB_PUT && piece.blocks == 1 && region && !origin->denied_by &&
+        tail_copy(message, (void *)(region_origin(region) + piece.side[SIDE_TARGET].at),
+                  piece.bytes))
+        return true;
+    struct letter *letter = letter_keep(message, origin->peer);
+    const bool fetched = letter && !letter->message.tail_owner;
+    if (fetched) {
+        piece.side[SIDE_ORIGIN].at = (uintptr_t)letter->message.tail;
+        perform(origin, action, &piece); /* in several regions, or to be refused */
+    }
+    origin->skip_notice |= !fetched && action.flags & RECORD_COUNTED;
+    free(letter);
+    return fetched;
+}
+
+static bool serve_note(struct target *origin, const struct record *record)
+{
+    struct hub *hub = origin->hub;
+    if (record->verb == VERB_ASK_KEY && hub->dynamic) {
+        key_give(origin, record->at);
+        return true;
+    }
+    if (record->verb != VERB_NOTICE || record->at >= hub->counters)
+        return false;
+    if (!origin->skip_notice && !origin->denied_by)
+        counter_add(hub, hub->control, record->at);
+    origin->skip_notice = false;
+    return true;
+}
+
+INLINE bool is_valid(struct action action, size_t bytes, size_t blocks)
+{
+    if (!action_is_atomic(action))
+        return action.element == ELEMENT_BYTE && bytes &&
+               action.op == (action.verb == VERB_PUT ? ORIEL_REPLACE : ORIEL_NO_OP);
+    if (!action.element || action.element >= ELEMENTS || !action_fits(action))
+        return false;
+    const size_t span = elements[action.element].span;
+    return bytes == span ? action.verb != VERB_SWAP || blocks == 1
+                         : action.verb != VERB_SWAP && bytes && bytes % span == 0;
+}
+
+/*
+ * Serves the small, plain records that a batch goes on with, as far as they lie in the region that
+ * was used last, and returns where the others begin.
+ */
+static const char *serve_small(struct target *origin, const char *at, const char *end)
+{
+    struct hub *hub = origin->hub;
+    if (!hub->last_region || UNLIKELY(origin->denied_by))
+        return at;
+    const struct range range = hub->last_region->range;
+    const uintptr_t memory = region_origin(hub->last_region);
+    while ((size_t)(end - at) >= sizeof(struct record)) {
+        const struct record record = *(const struct record *)at;
+        const struct action action = {record.verb, record.element, record.op, 0};
+        const char *data = at + sizeof record;
+        const size_t bytes = record.bytes, sent = bytes * action_sends(action);
+        char *result = NULL;
+        if (record.flags & (RECORD_STRIDED | RECORD_LARGE) || record.verb >= VERB_NOTICE ||
+            bytes > SMALL_MOST || sent > (size_t)(end - data) ||
+            !range_holds(range, record.at, bytes) || !is_valid(action, bytes, 1) ||
+            (action_is_atomic(action) && bytes != elements[action.element].span))
+            break;
+        if (action_fetches(action)) {
+            struct parcel *reply = reply_open(origin, bytes);
+            if (UNLIKELY(!reply))
+                break;
+            result = reply->body + reply->used;
+            reply->used += bytes;
+        }
+        if (action.verb == VERB_PUT)
+            copy_bytes((void *)(memory + record.at), data, bytes);
+        else if (action.verb == VERB_GET)
+            copy_bytes(result, (const void *)(memory + record.at), bytes);
+        else
+            direct_update_one(hub, hub->control, memory, action, record.at, data, result);
+        at = data + sent;
+    }
+    return at;
+}
+
+bool serve_records(struct target *origin, const struct message *message)
+{
+    const char *at = message->body, *end = at + message->body_bytes;
+    for (size_t fetched = 0; (at = serve_small(origin, at, end)) < end;) {
+        const struct record *record = (const struct record *)at;
+        if (UNLIKELY((size_t)(end - at) < sizeof *record))
+            return false;
+        at += sizeof *record;
+        if (UNLIKELY(record->verb >= VERB_NOTICE)) {
+            if (!serve_note(origin, record))
+                return false;
+            continue;
+        }
+        const struct action action = {record->verb, record->element, record->op, record->flags};
+        struct piece piece = {record->bytes, 1, .side[SIDE_TARGET].at = record->at};
+        if (action.flags & RECORD_STRIDED) {
+            const struct repeat *repeat = (const struct repeat *)at;
+            if ((size_t)(end - at) < sizeof *repeat || repeat->blocks - 1 >= FETCH_MOST)
+                return false;
+            piece.blocks = repeat->blocks;
+            piece.side[SIDE_TARGET].stride = repeat->stride;
+            at += sizeof *repeat;
+        }
+        const size_t bytes = piece.bytes * piece.blocks, sent = bytes * action_sends(action);
+        const bool in_tail = action.flags & RECORD_LARGE;
+        fetched += action_fetches(action) ? bytes : 0;
+        if (UNLIKELY(!is_valid(action, piece.bytes, piece.blocks) ||
+                     fetched > (size_t)2 * FETCH_MOST ||
+                     sent > (in_tail ? message->tail_bytes : (size_t)(end - at))))
+            return false;
+        piece.side[SIDE_ORIGIN] = side_at(in_tail ? message->tail : at, piece.bytes);
+        at += in_tail ? 0 : sent;
+        if (UNLIKELY(in_tail && message->tail_owner))
+            return perform_from_afar(origin, action, piece, message);
+        perform(origin, action, &piece);
+    }
+    return true;
+}
