@@ -33,22 +33,38 @@ INLINE struct action action_of(enum verb verb, oriel_op_t op, uint8_t flags)
                            flags};
 }
 
-/* The shortest way, with no call. False, with nothing done, if it does not apply or must wait. */
-INLINE bool update_mapped_word(const struct oriel_win *win, int rank, ptrdiff_t disp,
-                               struct action action, oriel_type_t type, const void *origin,
-                               const void *compare, void *result, struct target **target)
+INLINE bool update_word(const struct oriel_win *win, int rank, ptrdiff_t disp, struct action action,
+                        oriel_type_t type, const void *origin, const void *compare, void *result,
+                        struct target **target)
 {
     size_t at = 0;
     if (UNLIKELY(!is_fast(win, rank, target) || !is_word_update(action, (uintptr_t)type) ||
                  (!origin && action_sends(action)) || (!result && action_fetches(action)) ||
-                 !locate(*target, disp, sizeof(uint64_t), &at) || at % sizeof(uint64_t)))
+                 !locate(*target, disp, sizeof(uint64_t), &at)))
         return false;
+    void *word = (void *)((*target)->memory + at);
     atomic_uint *stripe = stripe_at((*target)->control, at);
-    if (!stripe_try(&win->hub, stripe))
+    if (UNLIKELY(((uintptr_t)word | at) % sizeof(uint64_t)) || !stripe_try(&win->hub, stripe))
         return false;
-    word_update(action, (uintptr_t)type, (void *)((*target)->memory + at), origin, compare, result);
+    word_update(action, (uintptr_t)type, __builtin_assume_aligned(word, sizeof(uint64_t)), origin,
+                compare, result);
     stripe_unlock(stripe);
     return true;
+}
+
+/*
+ * The shortest way, with no call. False, with nothing done, if it does not apply or must wait.
+ * Most updates are sums, so the compiler is made to give them a branch with no test of `op`.
+ */
+INLINE bool update_mapped_word(const struct oriel_win *win, int rank, ptrdiff_t disp,
+                               enum verb verb, oriel_op_t op, oriel_type_t type, const void *origin,
+                               const void *compare, void *result, struct target **target)
+{
+    if (LIKELY(op == ORIEL_SUM))
+        return update_word(win, rank, disp, action_of(verb, ORIEL_SUM, 0), type, origin, compare,
+                           result, target);
+    return update_word(win, rank, disp, action_of(verb, op, 0), type, origin, compare, result,
+                       target);
 }
 
 #define ACCUMULATE(verb, flags)                                                                    \
@@ -70,17 +86,26 @@ static NOINLINE oriel_status_t accumulate_any(const void *origin, size_t origin_
     return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0)});
 }
 
+/* Its arguments fit in registers, so that the short cut need keep no others. */
+static NOINLINE oriel_status_t accumulate_one(const void *origin, oriel_op_t op, oriel_type_t type,
+                                              int target, ptrdiff_t disp, oriel_win_t win)
+{
+    return accumulate_any(origin, 1, type, target, disp, 1, type, op, win);
+}
+
 oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
                                 int target, ptrdiff_t disp, size_t target_count,
                                 oriel_type_t target_type, oriel_op_t op, oriel_win_t win)
 {
     struct target *done = NULL;
-    if (origin_count == 1 && target_count == 1 && origin_type == target_type &&
-        update_mapped_word(win, target, disp, action_of(VERB_ACCUMULATE, op, 0), target_type,
-                           origin, NULL, NULL, &done))
+    if (UNLIKELY(origin_count != 1) || UNLIKELY(target_count != 1) ||
+        UNLIKELY(origin_type != target_type))
+        return accumulate_any(origin, origin_count, origin_type, target, disp, target_count,
+                              target_type, op, win);
+    if (update_mapped_word(win, target, disp, VERB_ACCUMULATE, op, origin_type, origin, NULL, NULL,
+                           &done))
         return nudge_after(done);
-    return accumulate_any(origin, origin_count, origin_type, target, disp, target_count,
-                          target_type, op, win);
+    return accumulate_one(origin, op, origin_type, target, disp, win);
 }
 
 oriel_status_t oriel_raccumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
@@ -151,8 +176,7 @@ oriel_status_t oriel_fetch_and_op(const void *origin, void *result, oriel_type_t
                                   ptrdiff_t disp, oriel_op_t op, oriel_win_t win)
 {
     struct target *done = NULL;
-    if (update_mapped_word(win, target, disp, action_of(VERB_FETCH, op, 0), type, origin, NULL,
-                           result, &done))
+    if (update_mapped_word(win, target, disp, VERB_FETCH, op, type, origin, NULL, result, &done))
         return nudge_after(done);
     return fetch_any(origin, result, type, target, disp, op, win);
 }
@@ -176,8 +200,8 @@ oriel_status_t oriel_compare_and_swap(const void *origin, const void *compare, v
                                       oriel_win_t win)
 {
     struct target *done = NULL;
-    if (compare && update_mapped_word(win, target, disp, action_of(VERB_SWAP, ORIEL_REPLACE, 0),
-                                      type, origin, compare, result, &done))
+    if (compare && update_mapped_word(win, target, disp, VERB_SWAP, ORIEL_REPLACE, type, origin,
+                                      compare, result, &done))
         return nudge_after(done);
     return swap_any(origin, compare, result, type, target, disp, win);
 }
