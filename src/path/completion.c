@@ -198,10 +198,10 @@ void hub_await_loans(struct hub *hub)
 void fault_raise(struct target *target, struct fault fault)
 {
     const bool is_failure = !fault.status;
-    const uint64_t stamp = atomic_load_explicit(&target->hub->stamp, memory_order_relaxed);
+    const uint64_t stamp = stamp_of(&target->hub->stamp);
     /* A target that dies matters to a flush of all only if this epoch has used it. */
     const bool in_use = !is_failure || !target_reached(target, SCOPE_REMOTE, UINT64_MAX) ||
-                        atomic_load_explicit(&target->stamp, memory_order_relaxed) == stamp;
+                        stamp_of(&target->stamp) == stamp;
     if (is_failure)
         fault = fault_of_failure(target);
     LIST_EACH (node, &target->hub->requests) {

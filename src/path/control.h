@@ -9,7 +9,7 @@
 #include "base/base.h"
 
 enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024, FENCE_ROUNDS = 32 };
-enum { CENTRAL_MOST = 32 }; /* ranks whose fence may meet in one place */
+enum { FROM_CHILDREN, FROM_PARENT }; /* the rounds of a fence in a tree */
 
 /* One bit for each of 64 ranks. */
 struct lock_bits {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The life of a hub and its targets, and the door by which messages come in. */
+#include "path/lease.h"
 #include "path/message.h"
 #include "path/rdma.h"
 
@@ -72,8 +73,8 @@ void target_abandon(struct target *target)
     if (!target->abandoned)
         fault_raise(target, (struct fault){0});
     target->abandoned = true;
-    atomic_store_explicit(&target->stamp, 0, memory_order_relaxed);
-    atomic_store_explicit(&target->fast_stamp, 0, memory_order_relaxed);
+    stamp_set(&target->stamp, 0);
+    stamp_set(&target->fast_stamp, 0);
     target_clear(target);
     chore_schedule(&target->chore);
 }
@@ -114,6 +115,9 @@ static void hub_deliver(struct port *port, const struct message *message)
     case KIND_REVOKED:
         target->revokes -= target->revokes > 0;
         break;
+    case KIND_RECALL:
+        lease_take_recall(hub);
+        break;
     default:
         break;
     }
@@ -131,6 +135,7 @@ oriel_status_t hub_open(struct hub *hub, struct roster *roster)
         return OUT_OF_MEMORY("a table of ranks");
     hub->rank = roster->rank;
     hub->ranks = roster->size;
+    hub->may_lease = own_card->has_thread; /* or a recall would wait while this rank computes */
     atomic_init(&hub->stamp, 1);
     for (int rank = 0; rank < hub->ranks; rank++)
         atomic_init(&hub->targets[rank], &no_target);

@@ -74,9 +74,10 @@ struct extent {
 struct target {
     /*
      * While `stamp` equals the hub's, the current epoch is known to allow access; `fast_stamp` says
-     * too that loads and stores are all there is to do. Relaxed: they are only a cache.
+     * too that loads and stores are all there is to do. `lock_stamp` says that both hold as soon as
+     * its lock is taken.
      */
-    _Atomic uint64_t fast_stamp, stamp;
+    _Atomic uint64_t fast_stamp, stamp, lock_stamp;
     uintptr_t memory; /* where displacement 0 is mapped here */
     struct extent extent;
     size_t word_end;         /* an 8-byte word fits at the offsets below this */
@@ -86,6 +87,7 @@ struct target {
     int rank;
     int nudge; /* the weight of a direct call */
     bool abandoned;
+    bool recalled;  /* it has been told to keep no lease */
     uint8_t lock;   /* the oriel_lock_t of this rank's epoch on it, or 0 */
     bool unchecked; /* that epoch took no lock */
     bool started;   /* it is in the group of this rank's start */
@@ -163,8 +165,10 @@ struct hub {
     unsigned paths; /* a set of oriel_path_t */
     bool dynamic, ucp_atomics;
     bool all_direct; /* no operation or epoch needs the worker */
-    bool star;       /* its ranks take turns on cores, so fences by message go through rank 0 */
+    bool tree;       /* its ranks take turns on cores, so fences by message use a wide tree */
     bool bereaved;   /* a member has failed, so the others may never agree on the count of fences */
+    bool may_lease;
+    atomic_bool leased;
     uint8_t ordering;
     size_t counters;
 
@@ -195,6 +199,17 @@ void paths_release(void);
 static inline struct target *hub_target(const struct hub *hub, int rank)
 {
     return atomic_load_explicit(&hub->targets[(unsigned)rank], memory_order_acquire);
+}
+
+/* Relaxed: stamps are only a cache. These need no ownership. */
+INLINE uint64_t stamp_of(const _Atomic uint64_t *stamp)
+{
+    return atomic_load_explicit(stamp, memory_order_relaxed);
+}
+
+INLINE void stamp_set(_Atomic uint64_t *stamp, uint64_t value)
+{
+    atomic_store_explicit(stamp, value, memory_order_relaxed);
 }
 
 /* Finds or makes a rank's record; NULL if memory has run out. */

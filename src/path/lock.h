@@ -31,7 +31,9 @@ INLINE struct lock_bits *bits_of(struct control *control, int rank)
 /* For the holder of the gate: it has the lock for writing, unless readers are left. */
 INLINE bool gate_shut(const struct hub *hub, struct control *control, int rank)
 {
-    for (int first = 0; first < hub->ranks; first += 64)
+    if (UNLIKELY(atomic_load(&control->lock[0].readers)))
+        return false;
+    for (int first = 64; UNLIKELY(first < hub->ranks); first += 64)
         if (atomic_load(&bits_of(control, first)->readers))
             return false;
     /* Relaxed: it is read only once this rank has failed. */
@@ -46,10 +48,10 @@ bool lock_is_held(struct control *control, int rank);
 
 INLINE bool lock_try_shared(struct control *control, int rank)
 {
-    if (atomic_load(&control->gate))
+    if (UNLIKELY(atomic_load(&control->gate)))
         return false;
     atomic_fetch_or(&bits_of(control, rank)->readers, bit_of(rank));
-    if (!atomic_load(&control->gate))
+    if (LIKELY(!atomic_load(&control->gate)))
         return true;
     atomic_fetch_and(&bits_of(control, rank)->readers, ~bit_of(rank));
     return false;
@@ -66,14 +68,22 @@ INLINE bool lock_try_exclusive(const struct hub *hub, struct control *control, i
 /* One attempt; true when the lock is held. */
 bool lock_step(const struct hub *hub, struct control *control, struct claim *claim);
 
-/* Also a full fence. */
-INLINE void lock_release(const struct hub *hub, struct control *control, int rank, bool exclusive)
+/* Both are full fences. This one makes no call, and leaves the gate if there may be a queue. */
+INLINE bool lock_try_release(const struct hub *hub, struct control *control, int rank,
+                             bool exclusive)
 {
     if (!exclusive)
         atomic_fetch_and(&bits_of(control, rank)->readers, ~bit_of(rank));
-    else if (hub->ranks <= 64 && !atomic_load(&control->lock[0].waiting))
-        atomic_store(&control->gate, 0);
+    else if (UNLIKELY(hub->ranks > 64 || atomic_load(&control->lock[0].waiting)))
+        return false;
     else
+        atomic_store(&control->gate, 0);
+    return true;
+}
+
+INLINE void lock_release(const struct hub *hub, struct control *control, int rank, bool exclusive)
+{
+    if (!lock_try_release(hub, control, rank, exclusive))
         gate_pass(hub, control, rank);
 }
 

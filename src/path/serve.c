@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Admits batches at their target. One that must wait for a lock, post or fence is kept for later.
  */
+#include "path/lease.h"
 #include "path/lock.h"
 #include "path/reply.h"
 
@@ -23,7 +24,10 @@ static bool serve_lock(struct target *origin, unsigned flags)
     origin->claiming = !lock_step(hub, hub->control, &origin->claim);
     if (!origin->claiming) {
         origin->granted = origin->claim.exclusive ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
-    } else if ((origin->denied_by = 1 + lock_rescue(hub, hub->control, &origin->claim))) {
+        return true;
+    }
+    leases_recall(hub, hub->control);
+    if ((origin->denied_by = 1 + lock_rescue(hub, hub->control, &origin->claim))) {
         origin->claiming = false;
         reply_refuse(origin, ORIEL_ERR_PEER_FAILED, 0, false);
     }
@@ -46,6 +50,13 @@ static bool may_serve(struct target *origin, const struct header *header)
     return !ledger_first(origin, LEDGER_LOANS) && !is_early(origin, header) &&
            (!(header->flags & (BATCH_SHARED | BATCH_EXCLUSIVE)) ||
             serve_lock(origin, header->flags));
+}
+
+static int fence_round(const struct hub *hub, int origin)
+{
+    if (hub->tree)
+        return origin < hub->rank ? FROM_PARENT : FROM_CHILDREN;
+    return __builtin_ctz((unsigned)(hub->rank - origin + (hub->rank < origin ? hub->ranks : 0)));
 }
 
 static bool batch_take(struct target *origin, const struct message *message)
@@ -73,10 +84,8 @@ static bool batch_take(struct target *origin, const struct message *message)
     }
     if (flags & BATCH_COMPLETE)
         count_up(&control_pair(hub->control, hub->ranks, origin->rank)->completes);
-    if (flags & BATCH_FENCE && origin->rank != hub->rank) {
-        const int distance = hub->rank - origin->rank + (hub->rank < origin->rank ? hub->ranks : 0);
-        count_up(&hub->control->arrivals[hub->star ? 0 : __builtin_ctz((unsigned)distance)]);
-    }
+    if (flags & BATCH_FENCE && origin->rank != hub->rank)
+        count_up(&hub->control->arrivals[fence_round(hub, origin->rank)]);
     if (origin->reply || (flags & BATCH_REPLY && reply_open(origin, 0)))
         reply_send(origin, 1);
     return true;

@@ -11,6 +11,7 @@ enum {
     KIND_MARK,               /* a struct mark_note */
     KIND_MARKED,             /* the same note, when the marked operations are complete */
     KIND_REVOKED,
+    KIND_RECALL, /* of a lease */
 };
 
 /* The first four apply before a batch's records, and the others after them. */

@@ -4,6 +4,7 @@
 #define ORIEL_RMA_EPOCH_H
 
 #include "path/completion.h"
+#include "path/lease.h"
 #include "path/wire.h"
 #include "win/window.h"
 
@@ -11,8 +12,7 @@
 
 INLINE bool stamp_holds(const _Atomic uint64_t *stamp, const struct oriel_win *win)
 {
-    return atomic_load_explicit(stamp, memory_order_relaxed) ==
-           atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
+    return stamp_of(stamp) == stamp_of(&win->hub.stamp);
 }
 
 /* For short cuts: false if the window or the rank is bad. The target may be `no_target`. */
@@ -55,18 +55,28 @@ INLINE oriel_status_t epoch_admit(struct oriel_win *win, int rank, struct target
 
 INLINE void epoch_stamp(struct oriel_win *win, struct target *target)
 {
-    const uint64_t stamp = atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
-    atomic_store_explicit(&target->stamp, stamp, memory_order_relaxed);
+    const uint64_t stamp = stamp_of(&win->hub.stamp);
+    stamp_set(&target->stamp, stamp);
     if (target->control && !win->hub.dynamic && !win->hub.ucp_atomics && !settings.stats)
-        atomic_store_explicit(&target->fast_stamp, stamp, memory_order_relaxed);
+        stamp_set(&target->fast_stamp, stamp);
 }
 
 /* Starts or ends an epoch on several targets, and so outdates all stamps. */
 static inline void epoch_turn(struct oriel_win *win, enum access access)
 {
-    const uint64_t stamp = atomic_load_explicit(&win->hub.stamp, memory_order_relaxed);
-    atomic_store_explicit(&win->hub.stamp, stamp + 1, memory_order_relaxed);
+    const uint64_t stamp = stamp_of(&win->hub.stamp);
+    stamp_set(&win->hub.stamp, stamp + 1);
     atomic_store_explicit(&win->access, access, memory_order_relaxed);
+}
+
+/* Before any epoch but that of a lock-all: a release must not queue behind a batch that waits. */
+static inline void epoch_end_lease(struct oriel_win *win)
+{
+    if (LIKELY(!lease_is_held(&win->hub)))
+        return;
+    worker_enter();
+    lease_end(&win->hub);
+    worker_leave();
 }
 
 static inline oriel_status_t check_passive(const struct oriel_win *win)

@@ -2,7 +2,8 @@
 /*
  * Fences. The barrier is a dissemination: in round k a rank tells its partner, 2^k ranks on, that
  * it has arrived. By message, that word rides on the last batch, so a partner's operations need no
- * acknowledgement where the window is lazy. In a star, all tell rank 0, which then tells all.
+ * acknowledgement where the window is lazy. Where ranks take turns on cores, the word goes up a
+ * wide tree and down again instead, so that a leaf need run only once.
  */
 #include "path/message.h"
 #include "rma/epoch.h"
@@ -10,39 +11,38 @@
 /* Batches carry 16 bits of the count of fences, so no rank may get further ahead than this. */
 enum { FENCES_PER_BARRIER = 4096 };
 
-static int partner_at(const struct hub *hub, int64_t distance)
-{
-    return (int)((hub->rank + distance) % hub->ranks);
-}
+enum { CENTRAL_MOST = 32 }; /* direct ranks whose fence may meet in one count */
+enum { BRANCHES = 7 };
 
-/* These two go through the distances to a rank's partners. */
-static int64_t first_distance(const struct hub *hub)
+/* The ranks that this one tells, in order, or -1 after the last. In a tree, its parent is first. */
+static int partner_at(const struct hub *hub, int index)
 {
-    return hub->star && hub->rank ? hub->ranks - hub->rank : 1;
-}
-
-static int64_t next_distance(const struct hub *hub, int64_t distance)
-{
-    return !hub->star ? 2 * distance : hub->rank ? hub->ranks : distance + 1;
+    if (!hub->tree) {
+        const int64_t distance = (int64_t)1 << index;
+        return distance < hub->ranks ? (int)((hub->rank + distance) % hub->ranks) : -1;
+    }
+    const int branch = hub->rank ? index : index + 1, child = hub->rank * BRANCHES + branch;
+    if (!branch)
+        return (hub->rank - 1) / BRANCHES;
+    return branch <= BRANCHES && child < hub->ranks ? child : -1;
 }
 
 static oriel_status_t complete_others(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
     worker_enter();
-    for (int64_t distance = first_distance(hub); distance < hub->ranks;
-         distance = next_distance(hub, distance)) {
-        struct target *partner = hub_target(hub, partner_at(hub, distance));
+    for (int i = 0, rank = 0; (rank = partner_at(hub, i)) >= 0; i++) {
+        struct target *partner = hub_target(hub, rank);
         if (win->lazy || !stamp_holds(&partner->stamp, win))
             list_remove(&partner->busy);
     }
     return worker_leave_with(hub_complete(hub, NULL, SCOPE_REMOTE));
 }
 
-static oriel_status_t tell_partner(struct oriel_win *win, int64_t distance, int round)
+static oriel_status_t tell_partner(struct oriel_win *win, int round)
 {
     struct target *partner = NULL;
-    TRY(window_target(win, partner_at(&win->hub, distance), &partner));
+    TRY(window_target(win, partner_at(&win->hub, round), &partner));
     if (partner->control) {
         /* Release hands this rank's stores over; the partner's load acquires them. */
         atomic_store_explicit(&partner->control->arrivals[round], win->barriers,
@@ -61,9 +61,8 @@ static oriel_status_t complete_partners(struct oriel_win *win)
     struct hub *hub = &win->hub;
     oriel_status_t status = ORIEL_OK;
     worker_enter();
-    for (int64_t distance = first_distance(hub); distance < hub->ranks;
-         distance = next_distance(hub, distance)) {
-        struct target *partner = hub_target(hub, partner_at(hub, distance));
+    for (int i = 0, rank = 0; (rank = partner_at(hub, i)) >= 0; i++) {
+        struct target *partner = hub_target(hub, rank);
         if (partner != &no_target && !partner->control)
             status = first_error(status, hub_complete(hub, partner, verdict_scope(partner)));
     }
@@ -73,24 +72,26 @@ static oriel_status_t complete_partners(struct oriel_win *win)
 static oriel_status_t disseminate(struct oriel_win *win)
 {
     for (int round = 0; (int64_t)1 << round < win->hub.ranks; round++) {
-        TRY(tell_partner(win, (int64_t)1 << round, round));
+        TRY(tell_partner(win, round));
         TRY(epoch_await_count(win, -1, &win->hub.control->arrivals[round], win->barriers));
     }
     return ORIEL_OK;
 }
 
-static oriel_status_t meet_at_centre(struct oriel_win *win)
+static oriel_status_t meet_in_tree(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
-    atomic_uint *count = &hub->control->arrivals[0];
-    if (hub->rank) {
-        TRY(tell_partner(win, first_distance(hub), 0));
-        return epoch_await_count(win, -1, count, win->barriers);
-    }
+    atomic_uint *arrivals = hub->control->arrivals;
+    const int first = hub->rank > 0;
+    const int children = MAX(0, MIN(BRANCHES, hub->ranks - 1 - hub->rank * BRANCHES));
     oriel_status_t status = ORIEL_OK;
-    TRY(epoch_await_count(win, -1, count, win->barriers * ((unsigned)hub->ranks - 1)));
-    for (int64_t distance = 1; distance < hub->ranks; distance++)
-        status = first_error(status, tell_partner(win, distance, 0));
+    TRY(epoch_await_count(win, -1, &arrivals[FROM_CHILDREN], win->barriers * (unsigned)children));
+    if (hub->rank) {
+        TRY(tell_partner(win, 0));
+        TRY(epoch_await_count(win, -1, &arrivals[FROM_PARENT], win->barriers));
+    }
+    for (int i = first; i < first + children; i++)
+        status = first_error(status, tell_partner(win, i));
     return status;
 }
 
@@ -107,7 +108,7 @@ static oriel_status_t barrier(struct oriel_win *win)
     if (hub->all_direct)
         return disseminate(win);
     oriel_status_t status = complete_others(win);
-    status = first_error(status, hub->star ? meet_at_centre(win) : disseminate(win));
+    status = first_error(status, hub->tree ? meet_in_tree(win) : disseminate(win));
     return first_error(status, complete_partners(win));
 }
 
@@ -125,6 +126,7 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
     const bool skips = assertions & ORIEL_MODE_NOPRECEDE && win->lazy &&
                        (atomic_load_explicit(&hub->control->fences, memory_order_relaxed) + 1) %
                            FENCES_PER_BARRIER;
+    epoch_end_lease(win);
     window_reconcile(win, MODEL_OUT);
     oriel_status_t status = skips ? ORIEL_OK : barrier(win);
     if (UNLIKELY(boot_failures()) && status == ORIEL_OK) {

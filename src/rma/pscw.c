@@ -80,6 +80,7 @@ oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assert
     TRY(group_set(&win->started, targets, count, win->hub.ranks));
     for (size_t i = 0; i < count; i++)
         TRY(window_target(win, targets[i], &target));
+    epoch_end_lease(win);
     win->unchecked = assertions & ORIEL_MODE_NOCHECK;
     for (size_t i = 0; i < count; i++) {
         target = started_target(win, i);

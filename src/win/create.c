@@ -121,8 +121,7 @@ static oriel_status_t choose_paths(struct creation *creation)
     creation->shares = here > 1 && (shared || (direct && win->flavor == ORIEL_FLAVOR_ALLOCATE));
     creation->contiguous = shared && !value[KEY_NONCONTIG];
     hub->all_direct = direct && one_host && (creation->shares || here == 1) && !hub->ucp_atomics;
-    hub->star = one_host && !creation->shares && here > MAX(2, __builtin_popcountll(cores)) &&
-                here <= CENTRAL_MOST;
+    hub->tree = one_host && !creation->shares && here > MAX(2, __builtin_popcountll(cores));
     if (hub->all_direct || !(hub->ucp_atomics || forces_rdma || (has_rdma && !one_host)))
         hub->paths &= ~(unsigned)ORIEL_PATH_RDMA;
     /* Nothing could hold back RDMA, or the loads and stores in a shared window. */

@@ -73,7 +73,8 @@ static void run(setting_t setting, const char *group)
     RUN(setting, active) RUN(setting, passive) RUN(setting, completion) RUN(setting, counters) \
     RUN(setting, models) RUN(setting, dynamic) RUN(setting, windows) RUN(setting, info) \
     RUN(setting, misuse)
-#define ALL_GROUPS(setting) SINGLE_THREADED_GROUPS(setting) RUN(setting, threads) RUN(setting, busy)
+#define ALL_GROUPS(setting) \
+    SINGLE_THREADED_GROUPS(setting) RUN(setting, threads) RUN(setting, busy) RUN(setting, leases)
 
 ALL_GROUPS(direct)
 ALL_GROUPS(rdma)
@@ -98,6 +99,18 @@ Test(message, traffic)
 Test(crowd, first_use)
 {
     run((setting_t){{.ranks = 8, .env = RDMA}, .used = "rdma"}, "first_use");
+}
+
+/* On few cores these ranks meet in a tree of three levels. */
+Test(crowd, fences)
+{
+    job_passes((job_t){"test/job/cases 'active/*fence*' 'fences/*'", .ranks = 24, .env = MESSAGE});
+}
+
+Test(references, allowed_or_refused)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY}}, "references");
+    run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "references");
 }
 
 Test(contiguous_only, by_flag_or_setting)

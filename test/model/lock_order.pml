@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Deferred lock requests and lock-all: src/rma/lock.c, and serve_lock() in src/path/serve.c.
+ * Deferred lock requests, lock-all and its lease: src/rma/lock.c and lock_all.c,
+ * src/path/lease.c, and serve_lock() in src/path/serve.c.
  * One rank locks both targets in rank order; one does that or locks all; one locks either or all.
  * No such program may deadlock.
  *
@@ -84,6 +85,16 @@ active [RANKS] proctype rank()
     :: _pid == 0 -> lock(1)
     :: _pid != 0 -> lock(0); lock(1)
     :: _pid != 1 -> lock_all()
+    :: _pid == 2 -> /* Whoever waits for it recalls the lease. */
+        lock_all();
+end_leased:
+        if
+#ifdef FLAW_never_recalls
+        :: false
+#else
+        :: gate[0] || gate[1]
+#endif
+        fi
     fi;
     if
     :: true -> unlock(0); unlock(1)
