@@ -106,7 +106,7 @@ void syntax_write(const struct syntax *syntax, uint64_t value, char text[VALUE_B
     size_t length = 0;
     for (const struct word *word = syntax->words; word && word->text; word++) {
         if (word->value == value) {
-            (void)snprintf(text, VALUE_BYTES, "%s", word->text);
+            (void)memccpy(text, word->text, 0, VALUE_BYTES);
             return;
         }
         if (syntax->is_set && (word->value & value))

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Making a window, in rounds: what each rank asks for, where its memory is, that it is ready and,
- * for RDMA, its key. Each round carries the outcome of the local work before it, so all ranks fail
- * together.
+ * Making a window, in rounds: what each rank asks for, where allocated memory is, that it is ready
+ * and, for RDMA, its key. Each round carries the outcome of the local work before it, so all ranks
+ * fail together.
  */
 #include "path/direct.h"
 #include "win/window.h"
@@ -253,10 +253,14 @@ static oriel_status_t run_rounds(struct creation *creation, oriel_status_t statu
     TRY(agree(creation->team, status, &wish->info.vote, sizeof *wish, &creation->wishes));
     REQUIRE(win);
     status = prepare(creation);
-    struct site site = {.control = win->control.place,
-                        .data = win->separate ? win->public_copy.place : win->data.place};
-    TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
-    TRY(agree_on(creation->team, connect_up(creation)));
+    const uint8_t flavor =
+        creation->wishes[0].flavor; /* all take the same rounds, even if misled */
+    if (flavor == ORIEL_FLAVOR_ALLOCATE || flavor == ORIEL_FLAVOR_SHARED) {
+        struct site site = {.control = win->control.place,
+                            .data = win->separate ? win->public_copy.place : win->data.place};
+        TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
+    }
+    TRY(agree_on(creation->team, status == ORIEL_OK ? connect_up(creation) : status));
     return win->hub.paths & ORIEL_PATH_RDMA && !win->hub.dynamic ? exchange_keys(creation)
                                                                  : ORIEL_OK;
 }

@@ -10,6 +10,7 @@
 
 #include <ompi/mca/osc/base/base.h>
 #include <opal/runtime/opal_progress.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,30 @@
 /* Above every component of Open MPI's own. */
 static int priority = 200;
 static bool has_threads;
+/* That of the window freed last. Each exchange acquires and releases what it points to. */
+static struct module *_Atomic spare;
+
+static struct module *module_get(void)
+{
+    struct module *module = atomic_exchange_explicit(&spare, NULL, memory_order_acq_rel);
+    if (!module && (module = calloc(1, sizeof *module))) {
+        module->calls = module_calls;
+        OBJ_CONSTRUCT(&module->subscriber, opal_infosubscriber_t);
+    }
+    return module;
+}
+
+static void module_destroy(struct module *module)
+{
+    if (module)
+        OBJ_DESTRUCT(&module->subscriber);
+    free(module);
+}
+
+static void module_keep(struct module *module)
+{
+    module_destroy(atomic_exchange_explicit(&spare, module, memory_order_acq_rel));
+}
 
 int explain(const ompi_errhandler_t *handler, int error)
 {
@@ -77,6 +102,7 @@ static int init(bool progress_threads, bool mpi_threads)
 /* MPI_Finalize has passed its fence over the whole job, and served Oriel while it waited. */
 static int finalize(void)
 {
+    module_keep(NULL);
     if (!runtime_is_running())
         return OMPI_SUCCESS;
     requests_sweep();
@@ -94,10 +120,9 @@ static int query(ompi_win_t *win, void **base, size_t size, int disp_unit,
 
 static int open_module(ompi_win_t *win, struct window_memory *memory, MPI_Info info, MPI_Comm comm)
 {
-    struct module *module = calloc(1, sizeof *module);
+    struct module *module = module_get();
     if (!module)
         return out_of_memory();
-    module->calls = module_calls;
     win->w_osc_module = &module->calls;
     oriel_info_t *list;
     int error = info_read(info, NO_LOCKS, &list);
@@ -106,7 +131,7 @@ static int open_module(ompi_win_t *win, struct window_memory *memory, MPI_Info i
     free(list);
     if (error) {
         win->w_osc_module = NULL;
-        free(module);
+        module_destroy(module);
     }
     return error;
 }
@@ -151,8 +176,10 @@ int module_free(ompi_win_t *win)
     requests_sweep();
     if (module->fortran_handle)
         win->w_f_to_c_index = module->fortran_handle;
+    module->fortran_handle = 0;
+    info_trade(win);
     win->w_osc_module = NULL;
-    free(module);
+    finalized ? module_destroy(module) : module_keep(module);
     return OMPI_SUCCESS;
 }
 

@@ -23,19 +23,45 @@
 /* Open MPI takes no subscription to a longer one. */
 enum { LONGEST_KEY = OPAL_MAX_INFO_KEY - (sizeof OPAL_INFO_SAVE_PREFIX - 1) };
 
+struct showing {
+    ompi_win_t *win;
+    opal_list_item_t *next; /* The first entry that has not been compared. */
+};
+
+static void drop_the_rest(struct showing *showing)
+{
+    opal_list_t *entries = &showing->win->super.s_info->super;
+    while (showing->next != opal_list_get_end(entries)) {
+        opal_list_item_t *dropped = showing->next;
+        showing->next = opal_list_get_next(dropped);
+        (void)opal_list_remove_item(entries, dropped);
+        OBJ_RELEASE(dropped);
+    }
+}
+
+/* Entries that are right already stay, as most do in the info of a module that is used again. */
 static int show(const char *key, const char *value, void *context)
 {
-    ompi_win_t *win = context;
+    struct showing *showing = context;
+    opal_info_t *info = showing->win->super.s_info;
+    const opal_info_entry_t *entry = (opal_info_entry_t *)showing->next;
     if (strcmp(key, NO_LOCKS) == 0)
-        value = module_of(win)->no_locks ? "true" : "false";
-    return opal_info_set(win->super.s_info, key, value) ? out_of_memory() : MPI_SUCCESS;
+        value = module_of(showing->win)->no_locks ? "true" : "false";
+    if (showing->next != opal_list_get_end(&info->super) && strcmp(entry->ie_key, key) == 0 &&
+        strcmp(entry->ie_value, value) == 0) {
+        showing->next = opal_list_get_next(showing->next);
+        return MPI_SUCCESS;
+    }
+    drop_the_rest(showing);
+    return opal_info_set(info, key, value) ? out_of_memory() : MPI_SUCCESS;
 }
 
 static int show_all(ompi_win_t *win)
 {
-    OBJ_RELEASE(win->super.s_info);
-    win->super.s_info = OBJ_NEW(opal_info_t);
-    return win->super.s_info ? info_visit(native_of(win), show, win) : out_of_memory();
+    struct showing showing = {win, opal_list_get_first(&win->super.s_info->super)};
+    int error = info_visit(native_of(win), show, &showing);
+    drop_the_rest(&showing);
+    return error;
 }
 
 static void read_no_locks(struct module *module, const char *value)
@@ -105,19 +131,39 @@ static int subscribe_key(const char *key, const char *value, void *win)
     return strlen(key) <= LONGEST_KEY ? subscribe(win, key, on_key) : MPI_SUCCESS;
 }
 
+void info_trade(ompi_win_t *win)
+{
+    opal_infosubscriber_t *ours = &module_of(win)->subscriber;
+    const opal_infosubscriber_t theirs = win->super;
+    win->super.s_subscriber_table = ours->s_subscriber_table;
+    win->super.s_info = ours->s_info;
+    ours->s_subscriber_table = theirs.s_subscriber_table;
+    ours->s_info = theirs.s_info;
+}
+
+static int subscribe_all(ompi_win_t *win)
+{
+    struct module *module = module_of(win);
+    OBJ_CONSTRUCT(&module->end, opal_info_entry_t);
+    memcpy(module->end.ie_key, END_KEY, sizeof END_KEY);
+    module->end.ie_value = "";
+    int error = info_visit(module->native, subscribe_key, win);
+    if (!error && !(error = subscribe(win, END_KEY, on_end)))
+        module->listening = true;
+    return error;
+}
+
 int info_subscribe(ompi_win_t *win)
 {
     struct module *module = module_of(win);
     char value[MPI_MAX_INFO_VAL + 1];
-    int found, error;
+    int found, error = MPI_SUCCESS;
+    module->no_locks = false;
     if (!opal_info_get(win->super.s_info, NO_LOCKS, MPI_MAX_INFO_VAL, value, &found) && found)
         read_no_locks(module, value);
-    OBJ_CONSTRUCT(&module->end, opal_info_entry_t);
-    memcpy(module->end.ie_key, END_KEY, sizeof END_KEY);
-    module->end.ie_value = "";
-    if ((error = info_visit(module->native, subscribe_key, win)) ||
-        (error = subscribe(win, END_KEY, on_end)))
-        return error;
-    module->listening = true;
-    return show_all(win);
+    if (module->listening)
+        info_trade(win);
+    else
+        error = subscribe_all(win);
+    return error ? error : show_all(win);
 }

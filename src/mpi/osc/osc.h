@@ -21,6 +21,9 @@ struct module {
     bool collective;       /* It has a key on which the ranks must agree. */
     opal_info_t *changing; /* The argument of an MPI_Win_set_info in progress, */
     opal_info_entry_t end; /* and the entry that ends it meanwhile. */
+    /* Subscribing costs more than the rest of a window, so what it made outlives the window here.
+     */
+    opal_infosubscriber_t subscriber;
 };
 
 extern const ompi_osc_base_module_t module_calls;
@@ -47,6 +50,9 @@ int module_free(ompi_win_t *win);
 
 /* Makes MPI_Win_get_info and MPI_Win_set_info work on a new window. */
 int info_subscribe(ompi_win_t *win);
+
+/* Swaps the subscriptions and the info of a window with those that its module keeps. */
+void info_trade(ompi_win_t *win);
 
 COLD int request_watch(oriel_request_t native, ompi_win_t *win, ompi_request_t **request);
 
