@@ -56,6 +56,9 @@ Test(adapter, progress_goes_both_ways_without_the_thread)
     passes_on_oriel((job_t){.command = ONE_CASE "host_serves_oriel oriel_serves_host",
                             .ranks = 2,
                             .env = "ORIEL_PROGRESS=off"});
+    passes_on_oriel((job_t){.command = ONE_CASE "host_serves_oriel_beside_another_worker",
+                            .ranks = 2,
+                            .env = "ORIEL_PROGRESS=off"});
 }
 
 Test(adapter, reports_on_a_window_that_is_never_freed)

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucp/api/ucp.h>
 #include <unistd.h>
 
 /* A rank that polls its own word with Fetch_and_op and flush_local sees its peers' updates.
@@ -234,6 +235,22 @@ CASE(host_serves_oriel, 2)
             MPI_Recv(&token, 1, MPI_INT, 0, 1, WORLD, MPI_STATUS_IGNORE);
     }
     close_window(&win, mem);
+}
+
+/* Run first, this polls a worker before the host has polled its own. */
+CASE(host_serves_oriel_beside_another_worker, 2)
+{
+    const ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES,
+                                 .features = UCP_FEATURE_AM};
+    ucp_context_h context;
+    ucp_worker_h worker;
+    if (ucp_init(&params, NULL, &context) ||
+        ucp_worker_create(context, &(ucp_worker_params_t){0}, &worker))
+        MPI_Abort(WORLD, 1);
+    ucp_worker_progress(worker);
+    host_serves_oriel();
+    ucp_worker_destroy(worker);
+    ucp_cleanup(context);
 }
 
 /* A synchronous send ends only if the receiver's MPI runs, and the receiver waits in Oriel. */

@@ -79,27 +79,31 @@ static void poll_host(void)
 
 /*
  * Older versions have no hook, but over UCX each turn of their progress loop calls this function.
- * Oriel's own calls pass through it too; MPICH's worker is the first one ever polled.
+ * Oriel's own calls pass through it too, so MPICH's worker is found by turning that loop once.
  */
 typedef unsigned worker_progress_t(void *worker);
 EXPORTED worker_progress_t ucp_worker_progress;
 static worker_progress_t find_and_progress;
 
+/* Relaxed: nothing else is handed over by them. */
 static worker_progress_t *_Atomic real_progress = find_and_progress;
-static void *_Atomic first_worker, *_Atomic host_worker;
+static void *_Atomic host_worker;
+static _Thread_local bool seeks_host_worker;
 
 static unsigned find_and_progress(void *worker)
 {
     worker_progress_t *real = HOST(ucp_worker_progress);
-    atomic_store_explicit(&first_worker, worker, memory_order_relaxed);
     atomic_store_explicit(&real_progress, real, memory_order_relaxed);
     return real(worker);
 }
 
 unsigned ucp_worker_progress(void *worker)
 {
-    if (worker == atomic_load_explicit(&host_worker, memory_order_relaxed))
+    const void *host = atomic_load_explicit(&host_worker, memory_order_relaxed);
+    if (worker == host)
         serve();
+    else if (!host && seeks_host_worker)
+        atomic_store_explicit(&host_worker, worker, memory_order_relaxed);
     return atomic_load_explicit(&real_progress, memory_order_relaxed)(worker);
 }
 
@@ -119,9 +123,9 @@ static int hook_progress(void)
     if (error)
         return error;
     get_status = HOST(PMPI_Request_get_status);
+    seeks_host_worker = true;
     poll_host();
-    atomic_store_explicit(&host_worker, atomic_load_explicit(&first_worker, memory_order_relaxed),
-                          memory_order_relaxed);
+    seeks_host_worker = false;
     return MPI_SUCCESS;
 }
 
