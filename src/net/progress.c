@@ -11,6 +11,7 @@ enum {
     SPINS_PER_CLOCK = 32,
     SPIN_NS = 3000,
     SPINS_PER_POLL = 32,
+    POLLS_PER_CLOCK = 16,
     POLLS_PER_YIELD = 8, /* among nudges */
     YIELDS_PER_COUNT = 4,
 };
@@ -97,6 +98,16 @@ unsigned worker_poll(void)
     return events + port_deliver_postponed();
 }
 
+static unsigned poll_for_application(void)
+{
+    static unsigned polls;
+    worker.polled = true;
+    const unsigned events = worker_poll();
+    if (!events && ++polls % POLLS_PER_CLOCK == 0)
+        thread_postpone();
+    return events;
+}
+
 void worker_contend(void)
 {
     /* Relaxed: the count is only a hint to an owner that waits. */
@@ -109,9 +120,8 @@ void worker_contend(void)
 
 void worker_wait(unsigned *spins)
 {
-    worker.polled = true;
     const bool contended = atomic_load_explicit(&worker.contenders, memory_order_relaxed);
-    const bool idle = !worker_poll();
+    const bool idle = !poll_for_application();
     if (!idle)
         *spins = 0;
     const unsigned relaxes = idle ? relaxation(spins) : 0;
@@ -132,8 +142,7 @@ int oriel_progress(void)
         return 0;
     unsigned events = 0;
     if (atomic_load_explicit(&worker.running, memory_order_acquire)) {
-        worker.polled = true;
-        events = worker_poll();
+        events = poll_for_application();
         if (UNLIKELY(worker.thread_asleep) && events)
             worker_wake_thread();
     }

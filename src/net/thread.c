@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The progress thread. While the application polls, it only looks in now and then, since arming the
- * worker would make every sender pay for a wake-up. Otherwise it sleeps until a message comes.
+ * worker would make every sender pay for a wake-up; and steady polls put even that off. Otherwise
+ * it sleeps until a message comes.
  */
 #include "net/ucx.h"
 
@@ -10,6 +11,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum {
@@ -23,6 +25,33 @@ enum {
 static pthread_t thread;
 static bool started;
 static atomic_bool stopping;
+static int alarm_clock = -1;
+static _Atomic uint64_t nap_began; /* or 0; relaxed: at worst the alarm is set twice */
+
+static bool alarm_set(uint64_t now)
+{
+    atomic_store_explicit(&nap_began, now, memory_order_relaxed);
+    return timerfd_settime(alarm_clock, 0, &(struct itimerspec){.it_value.tv_nsec = NAP_NS},
+                           NULL) == 0;
+}
+
+/* Moving the alarm costs a tenth of what a look does, which takes the core and its caches. */
+void thread_postpone(void)
+{
+    const uint64_t began = atomic_load_explicit(&nap_began, memory_order_relaxed);
+    const uint64_t now = began ? clock_ns() : 0;
+    if (now - began > NAP_NS * 3 / 4 && !atomic_load_explicit(&stopping, memory_order_relaxed))
+        (void)alarm_set(now); /* or else it rings early */
+}
+
+/* However it ends, another turn follows. */
+static void rest(long time_ns, bool armed)
+{
+    const bool naps = time_ns == NAP_NS && alarm_set(clock_ns());
+    struct pollfd events = {.fd = naps ? alarm_clock : ucx.events, .events = POLLIN};
+    (void)ppoll(&events, naps || armed, naps ? NULL : &(struct timespec){.tv_nsec = time_ns}, NULL);
+    atomic_store_explicit(&nap_began, 0, memory_order_relaxed);
+}
 
 void worker_wake_thread(void)
 {
@@ -74,15 +103,14 @@ static void *run(void *unused)
 {
     ask_for_short_slices();
     while (!atomic_load_explicit(&stopping, memory_order_relaxed)) {
-        struct pollfd events = {.fd = ucx.events, .events = POLLIN};
-        struct timespec time = {.tv_nsec = NAP_NS};
+        long time_ns = NAP_NS;
         bool armed = false;
         if (!atomic_load_explicit(&worker.contenders, memory_order_relaxed) && worker_try()) {
-            time.tv_nsec = take_turn(&armed);
+            time_ns = take_turn(&armed);
             worker_release();
         }
-        if (time.tv_nsec)
-            (void)ppoll(&events, armed, &time, NULL); /* however it ends, another turn follows */
+        if (time_ns)
+            rest(time_ns, armed);
     }
     return unused;
 }
@@ -96,7 +124,8 @@ oriel_status_t thread_start(void)
     cpu_set_t cores;
     sigfillset(&signals); /* they are the application's */
     atomic_store_explicit(&stopping, false, memory_order_relaxed);
-    int error = pthread_attr_init(&attr);
+    alarm_clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    int error = alarm_clock < 0 ? errno : pthread_attr_init(&attr);
     if (!error) {
         error = pthread_attr_setsigmask_np(&attr, &signals);
         if (!error && settings.progress != SETTING_AUTO) {
@@ -120,12 +149,15 @@ oriel_status_t thread_start(void)
 
 void thread_stop(void)
 {
-    if (!started)
-        return;
-    atomic_store_explicit(&stopping, true, memory_order_relaxed); /* the join orders the rest */
-    worker_enter();
-    worker_wake_thread();
-    worker_release();
-    pthread_join(thread, NULL);
+    if (started) {
+        atomic_store_explicit(&stopping, true, memory_order_relaxed); /* the join orders the rest */
+        worker_enter();
+        worker_wake_thread();
+        worker_release();
+        pthread_join(thread, NULL);
+    }
+    if (alarm_clock >= 0)
+        close(alarm_clock);
+    alarm_clock = -1;
     started = worker.thread_asleep = false;
 }

@@ -84,5 +84,7 @@ extern INTERNAL const struct reader nobody; /* owns tails that could not be fetc
 
 oriel_status_t thread_start(void);
 void thread_stop(void);
+/* For an application that polls: puts off the thread's next look. */
+void thread_postpone(void);
 
 #endif
