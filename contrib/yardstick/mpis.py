@@ -34,9 +34,9 @@ class Library:
     launcher: str
     is_open_mpi: bool
 
-    def build(self, source: Path, binary: Path) -> None:
+    def build(self, inputs: list[str], binary: Path) -> None:
         subprocess.run(
-            [*shlex.split(self.compiler), "-O2", "-pthread", str(source), "-o", str(binary)],
+            [*shlex.split(self.compiler), "-O2", "-pthread", *inputs, "-o", str(binary)],
             check=True,
             env={**os.environ, "OMPI_CC": "gcc", "MPICH_CC": "gcc"},
         )

@@ -7,6 +7,7 @@
  *
  * The figure is the median, over rounds, of the time of one step. Rank 1 is the target. Every cell
  * checks the data that it moved, and prints "CELL wrong" if the check fails.
+ * Linked with raw.c, the figure is a step's time over that of a round trip of raw UCP.
  */
 #include <mpi.h>
 #include <stdbool.h>
@@ -31,6 +32,9 @@ static MPI_Group other;
 static MPI_Datatype column, patch;
 static int mismatches;
 static int64_t ticket;
+
+/* Collective: microseconds for each of n round trips. NULL without raw.c. */
+__attribute__((weak)) double raw_round_trip(long n);
 
 static double now(void)
 {
@@ -355,8 +359,11 @@ static bool measure(const struct cell *c)
             n *= 2;
     const int rounds = c->epoch == BUSY_TARGET ? 3 : ROUNDS;
     double us[ROUNDS];
-    for (int r = 0; r < rounds; r++, steps += n)
+    for (int r = 0; r < rounds; r++, steps += n) {
         us[r] = 1e6 * run(c, n) / (double)n;
+        if (raw_round_trip)
+            us[r] /= raw_round_trip(n);
+    }
     qsort(us, (size_t)rounds, sizeof *us, ascending);
 
     if (lock_all)
