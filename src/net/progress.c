@@ -14,11 +14,13 @@ enum {
     POLLS_PER_CLOCK = 16,
     POLLS_PER_YIELD = 8, /* among nudges */
     YIELDS_PER_COUNT = 4,
+    CROWDED_COUNTS =
+        8, /* Linux may ignore many yields in a row, if ranks differ in their session */
 };
 
 THREAD_LOCAL int nudges_left;
-/* The core is shared with another thread, so every turn of a wait yields. */
-static THREAD_LOCAL bool crowded;
+/* Nonzero while the core is shared with another thread, so that every turn of a wait yields. */
+static THREAD_LOCAL unsigned crowded;
 static THREAD_LOCAL unsigned idle_turns;
 static THREAD_LOCAL bool in_host;
 
@@ -31,7 +33,11 @@ static void yield(void)
     sched_yield();
     if (++yields % YIELDS_PER_COUNT || getrusage(RUSAGE_THREAD, &usage))
         return;
-    crowded = usage.ru_nivcsw - switches >= YIELDS_PER_COUNT / 2;
+    const long more = usage.ru_nivcsw - switches;
+    if (more >= YIELDS_PER_COUNT / 2)
+        crowded = CROWDED_COUNTS;
+    else if (crowded && !more)
+        crowded--;
     switches = usage.ru_nivcsw;
 }
 
