@@ -29,6 +29,7 @@ struct control {
         _Alignas(CACHE_LINE) atomic_uint holder; /* its rank + 1 */
     } stripes[STRIPES];
     atomic_uint gate; /* the rank + 1 that is next to get the window lock, or has it for writing */
+    atomic_bool has_had_lock_all;
     struct lock_bits lock[];
 };
 

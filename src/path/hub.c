@@ -135,7 +135,6 @@ oriel_status_t hub_open(struct hub *hub, struct roster *roster)
         return OUT_OF_MEMORY("a table of ranks");
     hub->rank = roster->rank;
     hub->ranks = roster->size;
-    hub->may_lease = own_card->has_thread; /* or a recall would wait while this rank computes */
     atomic_init(&hub->stamp, 1);
     for (int rank = 0; rank < hub->ranks; rank++)
         atomic_init(&hub->targets[rank], &no_target);

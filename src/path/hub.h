@@ -60,6 +60,7 @@ struct claim {
     int rank;
     bool exclusive, queued;
     unsigned tries;
+    bool has_recalled;
 };
 
 struct range {
@@ -87,7 +88,6 @@ struct target {
     int rank;
     int nudge; /* the weight of a direct call */
     bool abandoned;
-    bool recalled;  /* it has been told to keep no lease */
     uint8_t lock;   /* the oriel_lock_t of this rank's epoch on it, or 0 */
     bool unchecked; /* that epoch took no lock */
     bool started;   /* it is in the group of this rank's start */
@@ -157,6 +157,15 @@ struct key_row {
 
 enum { ORDER_RAR = 1, ORDER_RAW = 2, ORDER_WAR = 4, ORDER_WAW = 8, ORDER_ALL = 15 };
 
+/* See lease.h. */
+struct lease {
+    atomic_bool held;
+    bool allowed;   /* all ranks have progress threads, so none delays a recall by computing */
+    unsigned uses;  /* since the last recall */
+    unsigned pause; /* unlock-alls that are still to keep none, */
+    unsigned term;  /* and how many there were after that recall */
+};
+
 struct hub {
     _Atomic uint64_t stamp;
     struct target *_Atomic *targets; /* by rank; `no_target` until first use */
@@ -167,10 +176,9 @@ struct hub {
     bool all_direct; /* no operation or epoch needs the worker */
     bool tree;       /* its ranks take turns on cores, so fences by message use a wide tree */
     bool bereaved;   /* a member has failed, so the others may never agree on the count of fences */
-    bool may_lease;
-    atomic_bool leased;
     uint8_t ordering;
     size_t counters;
+    struct lease lease;
 
     struct extent common, *extents; /* the table is there only if ranks differ */
     char *key_table;                /* rows by rank, if the window uses RDMA and is not dynamic */

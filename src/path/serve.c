@@ -13,6 +13,7 @@ static bool serve_lock(struct target *origin, unsigned flags)
     if (origin->granted)
         return true;
     if (flags & BATCH_TRY) {
+        lease_announce(hub->control);
         origin->granted = lock_try_shared(hub->control, origin->rank) ? ORIEL_LOCK_SHARED : 0;
         if (!origin->granted)
             reply_note(origin, REPLY_REFUSED, "", 0, NULL, 0);
@@ -26,7 +27,7 @@ static bool serve_lock(struct target *origin, unsigned flags)
         origin->granted = origin->claim.exclusive ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED;
         return true;
     }
-    leases_recall(hub, hub->control);
+    leases_recall(hub, hub->control, &origin->claim);
     if ((origin->denied_by = 1 + lock_rescue(hub, hub->control, &origin->claim))) {
         origin->claiming = false;
         reply_refuse(origin, ORIEL_ERR_PEER_FAILED, 0, false);

@@ -34,7 +34,7 @@ static NOINLINE oriel_status_t await_direct(struct oriel_win *win, struct target
     do {
         if (claim->tries % 64 == 0 || boot_failures()) {
             worker_enter();
-            leases_recall(&win->hub, target->control);
+            leases_recall(&win->hub, target->control, claim);
             const int holder = lock_rescue(&win->hub, target->control, claim);
             TRY(worker_leave_with(holder < 0 ? target_check(target)
                                              : lock_lost(holder, target->rank)));
@@ -81,7 +81,7 @@ static oriel_status_t acquire_by_message(struct target *target, oriel_lock_t typ
 oriel_status_t lock_acquire(struct oriel_win *win, struct target *target, oriel_lock_t type,
                             bool defer)
 {
-    struct claim claim = {win->hub.rank, type == ORIEL_LOCK_EXCLUSIVE, false, 0};
+    struct claim claim = {.rank = win->hub.rank, .exclusive = type == ORIEL_LOCK_EXCLUSIVE};
     TRY(target_check(target));
     if (!target->control)
         return acquire_by_message(target, type, defer);

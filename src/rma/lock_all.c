@@ -26,6 +26,7 @@ static bool try_all(struct oriel_win *win)
     for (int rank = 0; rank < hub->ranks; rank++) {
         struct target *target = hub_target(hub, rank);
         if (target->control) {
+            lease_announce(target->control);
             target->refused = target_check(target) != ORIEL_OK ||
                               epoch_await_fence(win, target) != ORIEL_OK ||
                               !lock_try_shared(target->control, hub->rank);
@@ -70,14 +71,10 @@ static oriel_status_t acquire_all(struct oriel_win *win)
     return ORIEL_OK;
 }
 
-/* After a failure the locks are asked for again, which reports it. */
 static bool resume_lease(struct hub *hub)
 {
     worker_enter();
-    if (UNLIKELY(boot_failures()))
-        lease_end(hub);
-    const bool held = lease_is_held(hub);
-    lease_set(hub, false);
+    const bool held = lease_resume(hub);
     worker_leave();
     return held;
 }
@@ -110,7 +107,8 @@ oriel_status_t oriel_win_unlock_all(oriel_win_t win)
     const oriel_status_t status = oriel_win_flush_all(win);
     if (!win->unchecked) {
         worker_enter();
-        win->hub.may_lease ? lease_set(&win->hub, true) : release_all(&win->hub, win->hub.ranks);
+        if (!lease_begin(&win->hub))
+            release_all(&win->hub, win->hub.ranks);
         worker_leave();
     }
     epoch_turn(win, ACCESS_NONE);

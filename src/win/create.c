@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Making a window, in rounds: what each rank asks for, where allocated memory is, that it is ready
- * and, for RDMA, its key. Each round carries the outcome of the local work before it, so all ranks
- * fail together.
+ * Making a window, in rounds: what each rank asks for, where its memory is, that it is ready and,
+ * for RDMA, its key. Each round carries the outcome of the local work before it, so all ranks fail
+ * together.
  */
 #include "path/direct.h"
 #include "win/window.h"
@@ -13,7 +13,7 @@ struct wish {
     uint64_t host, cores;
     uint32_t port;
     uint8_t flavor, paths;
-    uint8_t has_rdma, forces_rdma;
+    uint8_t has_rdma, forces_rdma, has_thread;
 };
 
 struct site {
@@ -94,7 +94,7 @@ static oriel_status_t choose_paths(struct creation *creation)
     struct hub *hub = &win->hub;
     uint64_t *value = win->info.value;
     const bool shared = win->flavor == ORIEL_FLAVOR_SHARED;
-    bool has_rdma = false, forces_rdma = false;
+    bool has_rdma = false, forces_rdma = false, have_threads = true;
     uint64_t cores = 0;
     int here = 0;
     hub->paths = ORIEL_PATH_DIRECT | ORIEL_PATH_RDMA | ORIEL_PATH_MESSAGE;
@@ -102,6 +102,7 @@ static oriel_status_t choose_paths(struct creation *creation)
         hub->paths &= wish->paths;
         has_rdma |= wish->has_rdma;
         forces_rdma |= wish->forces_rdma;
+        have_threads &= wish->has_thread;
         cores |= wish->cores;
         here += wish->host == own_card->host;
     }
@@ -122,6 +123,7 @@ static oriel_status_t choose_paths(struct creation *creation)
     creation->contiguous = shared && !value[KEY_NONCONTIG];
     hub->all_direct = direct && one_host && (creation->shares || here == 1) && !hub->ucp_atomics;
     hub->tree = one_host && !creation->shares && here > MAX(2, __builtin_popcountll(cores));
+    hub->lease.allowed = have_threads;
     if (hub->all_direct || !(hub->ucp_atomics || forces_rdma || (has_rdma && !one_host)))
         hub->paths &= ~(unsigned)ORIEL_PATH_RDMA;
     /* Nothing could hold back RDMA, or the loads and stores in a shared window. */
@@ -253,14 +255,10 @@ static oriel_status_t run_rounds(struct creation *creation, oriel_status_t statu
     TRY(agree(creation->team, status, &wish->info.vote, sizeof *wish, &creation->wishes));
     REQUIRE(win);
     status = prepare(creation);
-    const uint8_t flavor =
-        creation->wishes[0].flavor; /* all take the same rounds, even if misled */
-    if (flavor == ORIEL_FLAVOR_ALLOCATE || flavor == ORIEL_FLAVOR_SHARED) {
-        struct site site = {.control = win->control.place,
-                            .data = win->separate ? win->public_copy.place : win->data.place};
-        TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
-    }
-    TRY(agree_on(creation->team, status == ORIEL_OK ? connect_up(creation) : status));
+    struct site site = {.control = win->control.place,
+                        .data = win->separate ? win->public_copy.place : win->data.place};
+    TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
+    TRY(agree_on(creation->team, connect_up(creation)));
     return win->hub.paths & ORIEL_PATH_RDMA && !win->hub.dynamic ? exchange_keys(creation)
                                                                  : ORIEL_OK;
 }
@@ -279,6 +277,7 @@ static oriel_status_t create(oriel_flavor_t flavor, void *base, struct extent ex
                         .flavor = (uint8_t)flavor,
                         .paths = (uint8_t)settings.paths,
                         .has_rdma = worker.has_rdma,
+                        .has_thread = own_card->has_thread != 0,
                         .forces_rdma = !(settings.paths & ORIEL_PATH_MESSAGE) ||
                                        settings.rdma_from != SETTING_AUTO};
     reserve_renew();

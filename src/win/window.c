@@ -2,6 +2,7 @@
 /* A window after its creation: queries, info keys, and its end. */
 #include "win/window.h"
 
+#include "path/lease.h"
 #include "path/rdma.h"
 
 #include <inttypes.h>
@@ -114,6 +115,7 @@ oriel_status_t oriel_win_free(oriel_win_t *win)
     TRY(window_check_fenced(*win, "oriel_win_free"));
     reserve_renew();
     worker_enter();
+    lease_end(hub); /* or a late recall would write to lock words that their owners have freed */
     drain(hub);
     const oriel_status_t status = port_barrier(&hub->port);
     hub_await_loans(hub);

@@ -4,13 +4,18 @@
 #include "support/board.h"
 #include "support/window.h"
 
-enum { HOLD_MS = 15, EPOCHS = 1000 };
+enum { HOLD_MS = 15, EPOCHS = 1000, EPOCHS_TO_LEASE = 16 };
+
+static void empty_epoch(const window_t *w)
+{
+    OK(oriel_win_lock_all(0, w->win));
+    OK(oriel_win_unlock_all(w->win));
+}
 
 static window_t open_with_leases(void)
 {
     window_t w = window_open(8, NULL);
-    OK(oriel_win_lock_all(0, w.win));
-    OK(oriel_win_unlock_all(w.win));
+    empty_epoch(&w);
     barrier();
     return w;
 }
@@ -22,23 +27,74 @@ static void write_alone(const window_t *w, int64_t value, int target)
     OK(oriel_win_unlock(target, w->win));
 }
 
-/* The few messages that are allowed are answers to ranks that ask whether rank 0 is alive. */
-CASE(leases, a_lock_all_and_its_unlock_send_nothing_again, .each_flavor = true)
+static void check_that_epochs_send_nothing(const window_t *w)
 {
-    window_t w = window_open(8, NULL);
     board_reset();
     if (rank == 0) {
-        OK(oriel_win_lock_all(0, w.win));
+        for (int i = 0; i < EPOCHS_TO_LEASE; i++)
+            empty_epoch(w);
         const long before = fabric_counts().messages;
-        for (int i = 0; i < EPOCHS; i++) {
-            OK(oriel_win_unlock_all(w.win));
-            OK(oriel_win_lock_all(0, w.win));
-        }
+        for (int i = 0; i < EPOCHS; i++)
+            empty_epoch(w);
+        /* The few that are allowed are answers to ranks that ask whether this one is alive. */
         CHECK(fabric_counts().messages - before < EPOCHS / 10);
-        OK(oriel_win_unlock_all(w.win));
         board_announce(1);
     }
     board_await(0, 1);
+    barrier();
+}
+
+CASE(leases, epochs_send_nothing_before_and_after_a_recall, .each_flavor = true)
+{
+    window_t w = window_open(8, NULL);
+    check_that_epochs_send_nothing(&w);
+    if (rank == ranks - 1)
+        write_alone(&w, 1, rank);
+    barrier();
+    check_that_epochs_send_nothing(&w);
+    window_close(&w);
+}
+
+/* Each writer must recall anew, also one that has waited while another had the gate. */
+CASE(leases, lock_alls_and_writers_take_turns, .each_flavor = true)
+{
+    enum { ROUNDS = 12, USES = 20 };
+    window_t w = window_open(8, NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 0; i < (round % 3 ? USES : 1); i++)
+            empty_epoch(&w);
+        if ((round + rank) % 2) {
+            OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, 0, 0, w.win));
+            write_word(&w, read_word(&w, 0, 0) + 1, 0, 0);
+            OK(oriel_win_unlock(0, w.win));
+        }
+    }
+    window_settle(&w);
+    CHECK_EQ(w.words[0], rank == 0 ? ROUNDS / 2 * ranks : 0);
+    window_close(&w);
+}
+
+CASE(leases, a_peer_mark_awaits_a_put_that_only_a_lease_holds_back, .each_flavor = true,
+     .min_ranks = 2)
+{
+    const int64_t sent = 7;
+    oriel_request_t request;
+    window_t w = open_with_leases();
+    board_reset();
+    if (rank == 1) {
+        OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, 0, 0, w.win));
+        put_word(&w, &sent, 0, 0);
+        board_announce(1);
+        board_await(0, 1);
+        OK(oriel_win_unlock(0, w.win));
+    } else if (rank == 0) {
+        board_await(1, 1);
+        OK(oriel_win_mark(ORIEL_MARK_PEER, 1, w.win, &request));
+        OK(oriel_request_wait(&request));
+        OK(oriel_win_in(w.win));
+        CHECK_EQ(w.words[0], sent);
+        board_announce(1);
+    }
     window_close(&w);
 }
 
