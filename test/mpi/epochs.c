@@ -243,7 +243,7 @@ CASE(host_serves_oriel_beside_another_worker, 2)
     const ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                  .features = UCP_FEATURE_AM};
     ucp_context_h context;
-    ucp_worker_h worker;
+    ucp_worker_h worker = NULL;
     if (ucp_init(&params, NULL, &context) ||
         ucp_worker_create(context, &(ucp_worker_params_t){0}, &worker))
         MPI_Abort(WORLD, 1);
