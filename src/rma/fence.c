@@ -99,8 +99,9 @@ static oriel_status_t barrier(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
     win->barriers++;
-    /* One count needs each rank to run once, not once a round, which tells when cores are short. */
-    if (hub->all_direct && hub->ranks > 2 && hub->ranks <= CENTRAL_MOST) {
+    /* With one count, each rank need run only once, and the last to come waits for no cache line.
+     */
+    if (hub->all_direct && hub->ranks <= CENTRAL_MOST) {
         atomic_uint *count = &hub_target(hub, 0)->control->arrivals[0];
         atomic_fetch_add_explicit(count, 1, memory_order_release);
         return epoch_await_count(win, -1, count, win->barriers * (unsigned)hub->ranks);
