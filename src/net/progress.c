@@ -14,8 +14,8 @@ enum {
     POLLS_PER_CLOCK = 16,
     POLLS_PER_YIELD = 8, /* among nudges */
     YIELDS_PER_COUNT = 4,
-    CROWDED_COUNTS =
-        8, /* Linux may ignore many yields in a row, if ranks differ in their session */
+    /* Linux ignores many yields in a row where ranks are in different sessions. */
+    CROWDED_COUNTS = 8,
 };
 
 THREAD_LOCAL int nudges_left;

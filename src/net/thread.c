@@ -35,7 +35,7 @@ static bool alarm_set(uint64_t now)
                            NULL) == 0;
 }
 
-/* Moving the alarm costs a tenth of what a look does, which takes the core and its caches. */
+/* Moving the alarm costs far less than a look, which takes the core and the worker. */
 void thread_postpone(void)
 {
     const uint64_t began = atomic_load_explicit(&nap_began, memory_order_relaxed);

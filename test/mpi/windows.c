@@ -195,6 +195,15 @@ CASE(info_in_force, 2)
     MPI_Win_set_info(win, info);
     shows(win, "no_locks", me == 0 ? "true" : "false");
     shows(win, "accumulate_ordering", "none");
+    close_window(&win, mem);
+
+    /* The next window inherits nothing, and can be changed like the first. */
+    mem = open_window(1, sizeof *mem, NULL, &win);
+    shows(win, "no_locks", "false");
+    shows(win, "accumulate_ordering", "rar,raw,war,waw");
+    MPI_Info_set(info, "accumulate_ordering", "rar");
+    MPI_Win_set_info(win, info);
+    shows(win, "accumulate_ordering", "rar");
     MPI_Info_free(&info);
     close_window(&win, mem);
 }
