@@ -18,7 +18,7 @@
 #include <time.h>
 
 enum { TARGET = 1, WORDS = 1 << 17, BURST = 256, ROWS = 128, COLS = 64, ROUNDS = 9 };
-enum { PAIR = 2, CROWD = 8, IDLE_WINDOWS = 1000, PAGE = 4096 };
+enum { PAIR = 2, CROWD = 8, IDLE_WINDOWS = 1000, PAGE = 4096, RAW_MOST = 5000 };
 /* A crowd's round spans many time slices, so that its ranks really contend. */
 static const double ROUND_S = 0.02, CROWD_ROUND_S = 0.2, BUSY_S = 0.2;
 
@@ -362,7 +362,7 @@ static bool measure(const struct cell *c)
     for (int r = 0; r < rounds; r++, steps += n) {
         us[r] = 1e6 * run(c, n) / (double)n;
         if (raw_round_trip)
-            us[r] /= raw_round_trip(n);
+            us[r] /= raw_round_trip(n < RAW_MOST ? n : RAW_MOST);
     }
     qsort(us, (size_t)rounds, sizeof *us, ascending);
 
