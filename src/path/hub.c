@@ -73,8 +73,7 @@ void target_abandon(struct target *target)
     if (!target->abandoned)
         fault_raise(target, (struct fault){0});
     target->abandoned = true;
-    stamp_set(&target->stamp, 0);
-    stamp_set(&target->fast_stamp, 0);
+    target_stamp(target, 0);
     target_clear(target);
     chore_schedule(&target->chore);
 }

@@ -220,6 +220,13 @@ INLINE void stamp_set(_Atomic uint64_t *stamp, uint64_t value)
     atomic_store_explicit(stamp, value, memory_order_relaxed);
 }
 
+/* Admits loads and stores on the target in the epoch of `stamp`; with 0, admits nothing. */
+INLINE void target_stamp(struct target *target, uint64_t stamp)
+{
+    stamp_set(&target->stamp, stamp);
+    stamp_set(&target->fast_stamp, stamp);
+}
+
 /* Finds or makes a rank's record; NULL if memory has run out. */
 struct target *target_make(struct hub *hub, int rank);
 

@@ -9,7 +9,7 @@
 
 #include "path/hub.h"
 
-/* Needs no ownership. Acquire: once it is false, this rank's bits in the lock words are clear. */
+/* Needs no ownership. Acquire: whoever sees that lease_end() has run sees its releases. */
 static inline bool lease_is_held(const struct hub *hub)
 {
     return atomic_load_explicit(&hub->lease.held, memory_order_acquire);

@@ -108,8 +108,7 @@ INLINE void note_locked(struct oriel_win *win, struct target *target, oriel_lock
 
 INLINE void note_unlocked(struct oriel_win *win, struct target *target)
 {
-    stamp_set(&target->stamp, 0);
-    stamp_set(&target->fast_stamp, 0);
+    target_stamp(target, 0);
     target->lock = 0;
     count_locks(win, -1);
 }
@@ -167,8 +166,7 @@ oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions
                                   : UNLIKELY(type != ORIEL_LOCK_EXCLUSIVE ||
                                              !lock_try_exclusive(hub, locked->control, hub->rank)))
         return lock_any(type, target, 0, win);
-    stamp_set(&locked->stamp, stamp);
-    stamp_set(&locked->fast_stamp, stamp);
+    target_stamp(locked, stamp);
     note_locked(win, locked, type, false);
     return ORIEL_OK;
 }
