@@ -15,8 +15,8 @@
         real ? real : (real = dlsym(RTLD_NEXT, #name));                                            \
     })
 
-enum kind { MESSAGE, PUT, GET, ATOMIC, FLUSH, ENDPOINT, KEY, KINDS };
-enum { LONGEST_DELAY = 24, COPIED_MOST = 4096 };
+enum kind { MESSAGE, ARRIVAL, PUT, GET, ATOMIC, FLUSH, ENDPOINT, KEY, KINDS };
+enum { LONGEST_DELAY = 24, LONGEST_WAY = 200, BARE_MOST = 32, COPIED_MOST = 4096 };
 
 typedef struct call {
     enum kind kind;
@@ -37,6 +37,7 @@ typedef struct call {
 /* The library lets one thread at a time into UCP; only what the cases touch is atomic. */
 static call_t *waiting;
 static call_t *ending; /* whose request the library is about to free */
+static ucp_am_handler_param_t handler;
 static uint64_t polls, shuffle;
 static atomic_bool holding, released;
 static atomic_int held;
@@ -90,6 +91,9 @@ static ucs_status_ptr_t pass_on(const call_t *c, const ucp_request_param_t *para
     case MESSAGE:
         return REAL(ucp_am_send_nbx)(c->ep, c->code, c->header, c->header_bytes, c->buffer,
                                      c->count, param);
+    case ARRIVAL:
+        return UCS_STATUS_PTR(handler.cb(handler.arg, c->header, c->header_bytes, c->buffer,
+                                         c->count, &(ucp_am_recv_param_t){0}));
     case PUT:
         return REAL(ucp_put_nbx)(c->ep, c->buffer, c->count, c->address, c->key, param);
     case GET:
@@ -126,7 +130,7 @@ static bool flush_must_wait(const call_t *flush)
 
 static ucs_status_ptr_t intercept(call_t call)
 {
-    const bool hold = holding;
+    const bool hold = holding && call.kind != ARRIVAL;
     const uint64_t chance = shuffle ? next_random(&shuffle) : 0;
     counts[call.kind]++;
     if (!hold && chance % 2 == 0 && !(call.kind == FLUSH && flush_must_wait(&call)))
@@ -136,12 +140,16 @@ static ucs_status_ptr_t intercept(call_t call)
     while (*last)
         last = &(*last)->next;
     call.held = hold;
-    call.due = polls + chance / 2 % LONGEST_DELAY;
+    call.due = polls + chance / 2 % (call.kind == ARRIVAL ? LONGEST_WAY : LONGEST_DELAY);
     held += hold;
     /* A small put frees its buffer at once, long before it arrives. */
-    call.copied = call.kind == PUT && call.count <= COPIED_MOST;
-    if (call.copied)
-        call.buffer = memcpy(allocate(call.count), call.buffer, call.count);
+    call.copied = call.kind == ARRIVAL || (call.kind == PUT && call.count <= COPIED_MOST);
+    if (call.copied) {
+        char *copy = memcpy(allocate(call.count + call.header_bytes), call.buffer, call.count);
+        call.buffer = copy;
+        if (call.header_bytes)
+            call.header = memcpy(copy + call.count, call.header, call.header_bytes);
+    }
     *last = memcpy(allocate(sizeof call), &call, sizeof call);
     return call.copied ? NULL : *last;
 }
@@ -185,6 +193,24 @@ void ucp_request_free(void *request)
         ending = NULL;
     else
         REAL(ucp_request_free)(request);
+}
+
+/* A message whose send has ended may still be on its way: a whole barrier can overtake data. */
+static ucs_status_t arrive(void *argument, const void *header, size_t header_bytes, void *data,
+                           size_t bytes, const ucp_am_recv_param_t *param)
+{
+    if (header_bytes + bytes <= BARE_MOST)
+        return handler.cb(argument, header, header_bytes, data, bytes, param);
+    return UCS_PTR_RAW_STATUS(
+        intercept((call_t){ARRIVAL, .header = header, header_bytes, data, bytes}));
+}
+
+ucs_status_t ucp_worker_set_am_recv_handler(ucp_worker_h worker,
+                                            const ucp_am_handler_param_t *param)
+{
+    ucp_am_handler_param_t ours = handler = *param;
+    ours.cb = shuffle ? arrive : param->cb;
+    return REAL(ucp_worker_set_am_recv_handler)(worker, &ours);
 }
 
 ucs_status_ptr_t ucp_am_send_nbx(ucp_ep_h ep, unsigned id, const void *header, size_t header_length,

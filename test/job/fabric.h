@@ -3,7 +3,7 @@
  * An unkind fabric. This program defines UCP's sending calls itself, so the library's calls come
  * here first, and are passed on late and out of order. UCX promises no order but that of a flush.
  *
- * With TEST_SHUFFLE=SEED in the environment, operations are delayed at random.
+ * With TEST_SHUFFLE=SEED in the environment, operations and arrivals are delayed at random.
  */
 #ifndef TEST_JOB_FABRIC_H
 #define TEST_JOB_FABRIC_H
