@@ -16,14 +16,24 @@ INLINE void copy_ends(struct side into, struct side from, size_t bytes, size_t b
 
 enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096, PREFETCH_AHEAD = 2048 };
 
-/* On Zen 3, data of the shared cache's size moves 7 to 10% faster by vectors with prefetches. */
-static bool gains_by_prefetch(size_t bytes)
+enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
+
+/*
+ * On Zen 3, data of the shared cache's size moves 7 to 10% faster by vectors with prefetches. Zen 4
+ * loses 20% by prefetches, and never by vectors. GCC 12 calls both znver3; AVX-512 tells them
+ * apart.
+ */
+static enum way fastest_way(size_t bytes)
 {
 #ifdef __x86_64__
-    return bytes >= 256 << 10 && bytes <= 8 << 20 && __builtin_cpu_is("znver3");
-#else
-    return (void)bytes, false;
+    if (__builtin_cpu_is("amdfam19h") && bytes <= 8 << 20) {
+        if (__builtin_cpu_supports("avx512f"))
+            return BY_VECTORS;
+        if (bytes >= 256 << 10)
+            return BY_PREFETCHED_VECTORS;
+    }
 #endif
+    return (void)bytes, BY_LIBRARY;
 }
 
 VECTORISED static void copy_by_vectors(char *into, const char *from, size_t bytes, bool prefetch)
@@ -52,11 +62,11 @@ VECTORISED static void copy_by_vectors(char *into, const char *from, size_t byte
 void copy_large(char *into, const char *from, size_t bytes)
 {
     const size_t distance = (uintptr_t)into - (uintptr_t)from;
-    const bool prefetch = gains_by_prefetch(bytes);
+    const enum way way = fastest_way(bytes);
     if (UNLIKELY(distance < bytes))
         memmove(into, from, bytes);
-    else if (prefetch || distance % ALIAS_PERIOD - 1 < CACHE_LINE - 1)
-        copy_by_vectors(into, from, bytes, prefetch);
+    else if (way != BY_LIBRARY || distance % ALIAS_PERIOD - 1 < CACHE_LINE - 1)
+        copy_by_vectors(into, from, bytes, way == BY_PREFETCHED_VECTORS);
     else
         for (size_t done = 0; done < bytes; done += CHUNK)
             memmove(into + done, from + done, MIN(bytes - done, CHUNK));
