@@ -34,6 +34,7 @@ struct peer {
     bool by_memory;        /* UCX reaches it through shared memory */
     struct writer *writer; /* of the ring to it */
     unsigned small_sends;
+    unsigned slow_copies, distant_for; /* into its fragments: see fragment.c */
     size_t stride; /* small operations go in messages of this size: both sides work at once */
     size_t piece;  /* the most that is packed into one message */
     size_t tail;   /* the most that its transport carries in one fragment */
@@ -50,6 +51,8 @@ struct peer {
 struct completion {
     void (*done)(struct completion *);
     struct peer *peer;
+    const char *data; /* of a message that fragment.c copies */
+    size_t bytes;
 };
 
 oriel_status_t card_make(void);

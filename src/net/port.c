@@ -192,10 +192,18 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     ucp_request_param_t param = ucx_param(completion);
     param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     param.flags = UCP_AM_SEND_FLAG_EAGER;
+    const void *data = tail_bytes ? tail : header;
+    size_t count = tail_bytes ? tail_bytes : head_bytes;
+    if (peer->by_memory && count > RING_MESSAGE_MOST) {
+        *completion = (struct completion){completion->done, peer, data, count};
+        param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+        param.datatype = ucx.into_fragments;
+        data = completion;
+        count = 1;
+    }
     sending = true;
-    ucs_status_ptr_t request =
-        tail_bytes ? ucp_am_send_nbx(peer->ep, AM_ID, header, head_bytes, tail, tail_bytes, &param)
-                   : ucp_am_send_nbx(peer->ep, AM_ID, NULL, 0, header, head_bytes, &param);
+    ucs_status_ptr_t request = ucp_am_send_nbx(peer->ep, AM_ID, tail_bytes ? header : NULL,
+                                               tail_bytes ? head_bytes : 0, data, count, &param);
     sending = false;
     if (UNLIKELY(worker.thread_asleep) && !list_empty(&postponed))
         worker_wake_thread();
@@ -218,7 +226,7 @@ void port_post(struct peer *peer, const struct header *header, const void *body,
         peer_fail(peer, "there was no memory here for a message to it");
         return;
     }
-    *post = (struct post){{post_done, peer}, *header};
+    *post = (struct post){{.done = post_done, .peer = peer}, *header};
     if (body_bytes)
         memcpy(post + 1, body, body_bytes);
     peer->posts++;

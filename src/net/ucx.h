@@ -13,6 +13,7 @@ enum { AM_ID = 0 };
 struct ucx {
     ucp_context_h context;
     ucp_worker_h worker;
+    ucp_datatype_t into_fragments;       /* a buffer of this type is a `struct completion` */
     int events;                          /* readable when the armed worker has work */
     size_t local_fragment, tcp_fragment; /* what shared memory and TCP carry at once */
 };
@@ -63,6 +64,9 @@ void peers_release(void);
 void peer_cut_off(struct peer *peer, const char *cause);
 
 void port_deliver(const struct message *message);
+
+/* fragment.c */
+oriel_status_t fragments_start(void);
 
 /* ring.c */
 enum { RING_MESSAGE_MOST = 3072 };

@@ -45,6 +45,7 @@ static oriel_status_t start(void)
 {
     TRY(descriptors_check(32, "UCX"));
     TRY(context_make());
+    TRY(fragments_start());
     TRY(make_worker());
     TRY(card_make());
     return thread_start();
@@ -72,6 +73,8 @@ void worker_stop(void)
     atomic_store_explicit(&worker.running, false, memory_order_relaxed); /* read when owned */
     if (ucx.worker)
         ucp_worker_destroy(ucx.worker); /* and with it the endpoints, without a handshake */
+    if (ucx.into_fragments)
+        ucp_dt_destroy(ucx.into_fragments);
     if (ucx.context)
         ucp_cleanup(ucx.context);
     ucx = (struct ucx){0};

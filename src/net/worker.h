@@ -79,12 +79,10 @@ static inline void chore_schedule(struct chore *chore)
 /* Delivers messages and runs chores, once. Returns nonzero if a message came or a request ended. */
 unsigned worker_poll(void);
 
-/* One turn of a loop that waits; `spins` starts at 0. Other threads may own the worker meanwhile.
- */
+/* One turn of a loop that waits; `spins` starts at 0. Others may own the worker meanwhile. */
 void worker_wait(unsigned *spins);
 
-/* The same without ownership, for a word that a rank on this host or, if `by_message`, a handler
- * sets. */
+/* The same without ownership, for a word that a local rank or, if `by_message`, a handler sets. */
 void worker_wait_outside(unsigned *spins, bool by_message);
 
 /*

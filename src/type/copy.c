@@ -2,6 +2,10 @@
 /* Large and strided copies. */
 #include "type/element.h"
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 /* Copies blocks of `move` to 2 * `move` bytes as a first and a last part, which may overlap. */
 INLINE void copy_ends(struct side into, struct side from, size_t bytes, size_t blocks, size_t move)
 {
@@ -70,6 +74,21 @@ void copy_large(char *into, const char *from, size_t bytes)
     else
         for (size_t done = 0; done < bytes; done += CHUNK)
             memmove(into + done, from + done, MIN(bytes - done, CHUNK));
+}
+
+void copy_past_caches(char *into, const char *from, size_t bytes)
+{
+    size_t done = MIN(-(uintptr_t)into % CACHE_LINE, bytes);
+    memcpy(into, from, done);
+#ifdef __x86_64__
+    for (; bytes - done >= CACHE_LINE; done += CACHE_LINE) {
+#pragma GCC unroll 4
+        for (size_t at = done; at < done + CACHE_LINE; at += sizeof(__m128i))
+            _mm_stream_si128((void *)(into + at), _mm_loadu_si128((const void *)(from + at)));
+    }
+    _mm_sfence();
+#endif
+    memcpy(into + done, from + done, bytes - done);
 }
 
 /* A call to memcpy costs more than a small block does, so those are copied by fixed-size moves. */

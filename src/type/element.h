@@ -53,6 +53,8 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
 
 enum { COPY_LARGE = 2048 };
 void copy_large(char *into, const char *from, size_t bytes);
+/* Leaves `into` in no cache. Later stores come after it, as after any copy. */
+void copy_past_caches(char *into, const char *from, size_t bytes);
 
 INLINE void copy_bytes(void *into, const void *from, size_t bytes)
 {

@@ -87,3 +87,18 @@ Test(kernels, large_copies_are_right_at_every_distance_within_a_page)
                                  apart + shift);
             }
 }
+
+Test(kernels, copies_past_the_caches_are_right_wherever_they_start_and_end)
+{
+    enum { ROOM = 7 * CACHE_LINE };
+    static _Alignas(CACHE_LINE) char from[ROOM], into[ROOM], expected[ROOM];
+    fill_pattern(from, ROOM, 1);
+    for (size_t start = 0; start <= CACHE_LINE; start++)
+        for (size_t bytes = 0; bytes <= (size_t)4 * CACHE_LINE; bytes++) {
+            fill_pattern(into, ROOM, 2);
+            memcpy(expected, into, ROOM);
+            memcpy(expected + start, from + bytes % 7, bytes);
+            copy_past_caches(into + start, from + bytes % 7, bytes);
+            cr_assert_arr_eq(into, expected, ROOM, "%zu bytes at %zu", bytes, start);
+        }
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Fills UCX's shared-memory fragments, as a datatype of UCP's. A store must first take its line
+ * back from the fragment's last reader, which is ten times slower if that core shares no cache with
+ * this one. Stores that go past the caches avoid that, but lose between neighbours. Virtual cores
+ * move, and so do ranks that are not bound, so the time of a copy decides which way the next ones
+ * take.
+ */
+#include "net/ucx.h"
+#include "type/element.h"
+
+enum {
+    SLOW_BYTES_PER_NS = 4,
+    SLOW_IN_A_ROW = 3, /* an interrupt or a page fault makes one */
+    COPIES_PER_TRIAL = 128,
+};
+
+static void fill(struct peer *reader, char *fragment, const char *data, size_t bytes)
+{
+    if (reader->distant_for) {
+        reader->distant_for--;
+        copy_past_caches(fragment, data, bytes);
+        return;
+    }
+    const uint64_t start = clock_ns();
+    copy_bytes(fragment, data, bytes);
+    const bool slow = (clock_ns() - start) * SLOW_BYTES_PER_NS > bytes;
+    reader->slow_copies = slow ? MIN(reader->slow_copies + 1, SLOW_IN_A_ROW) : 0;
+    if (reader->slow_copies == SLOW_IN_A_ROW)
+        reader->distant_for = COPIES_PER_TRIAL;
+}
+
+static void *pack_start(void *unused, const void *completion, size_t count)
+{
+    (void)unused, (void)count;
+    return (void *)completion;
+}
+
+static size_t pack_size(void *completion)
+{
+    return ((const struct completion *)completion)->bytes;
+}
+
+static size_t pack(void *completion, size_t at, void *fragment, size_t room)
+{
+    const struct completion *send = completion;
+    const size_t bytes = MIN(room, send->bytes - at);
+    fill(send->peer, fragment, send->data + at, bytes);
+    return bytes;
+}
+
+static void pack_finish(void *completion)
+{
+    (void)completion;
+}
+
+oriel_status_t fragments_start(void)
+{
+    static const ucp_generic_dt_ops_t calls = {
+        .start_pack = pack_start, .packed_size = pack_size, .pack = pack, .finish = pack_finish};
+    const ucs_status_t code = ucp_dt_create_generic(&calls, NULL, &ucx.into_fragments);
+    return code == UCS_OK ? ORIEL_OK : UCX_FAIL("ucp_dt_create_generic", code);
+}
