@@ -72,8 +72,7 @@ oriel_status_t hub_complete(struct hub *hub, struct target *target, enum scope s
 /* Waits until no reply that was begun so far reads the window any more. */
 void hub_await_loans(struct hub *hub);
 
-/* Tells the requests that it concerns, and keeps it for the next. All zero: the target has failed.
- */
+/* Tells the requests that it concerns, and keeps it for the next. All zero: the target failed. */
 void fault_raise(struct target *target, struct fault fault);
 
 static inline oriel_status_t not_attached(uint64_t address, int rank)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Replies, at the origin: fetched data fills the landings in their order, and receipts are closed.
- */
+/* Replies, at the origin: fetched data fills the landings in order, and receipts are closed. */
 #include "path/message.h"
 #include "path/rdma.h"
 

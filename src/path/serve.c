@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Admits batches at their target. One that must wait for a lock, post or fence is kept for later.
- */
+/* Admits batches at their target. One that must wait for a lock, post or fence is kept. */
 #include "path/lease.h"
 #include "path/lock.h"
 #include "path/reply.h"

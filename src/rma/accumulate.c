@@ -33,9 +33,9 @@ INLINE struct action action_of(enum verb verb, oriel_op_t op, uint8_t flags)
                            flags};
 }
 
-INLINE bool update_word(const struct oriel_win *win, int rank, ptrdiff_t disp, struct action action,
-                        oriel_type_t type, const void *origin, const void *compare, void *result,
-                        struct target **target)
+INLINE bool try_word_update(const struct oriel_win *win, int rank, ptrdiff_t disp,
+                            struct action action, oriel_type_t type, const void *origin,
+                            const void *compare, void *result, struct target **target)
 {
     size_t at = 0;
     if (UNLIKELY(!is_fast(win, rank, target) || !is_word_update(action, (uintptr_t)type) ||
@@ -61,10 +61,10 @@ INLINE bool update_mapped_word(const struct oriel_win *win, int rank, ptrdiff_t 
                                const void *compare, void *result, struct target **target)
 {
     if (LIKELY(op == ORIEL_SUM))
-        return update_word(win, rank, disp, action_of(verb, ORIEL_SUM, 0), type, origin, compare,
-                           result, target);
-    return update_word(win, rank, disp, action_of(verb, op, 0), type, origin, compare, result,
-                       target);
+        return try_word_update(win, rank, disp, action_of(verb, ORIEL_SUM, 0), type, origin,
+                               compare, result, target);
+    return try_word_update(win, rank, disp, action_of(verb, op, 0), type, origin, compare, result,
+                           target);
 }
 
 #define ACCUMULATE(verb, flags)                                                                    \

@@ -43,8 +43,7 @@ INLINE oriel_status_t window_target(struct oriel_win *win, int rank, struct targ
 /* Whether there is an access epoch on the target, or with NULL on any. */
 oriel_status_t epoch_check(const struct oriel_win *win, const struct target *target);
 
-/* The first access of an epoch: checks that there is one, and waits if a direct target is behind.
- */
+/* The first access of an epoch: checks that there is one, and waits for a late direct target. */
 oriel_status_t epoch_admit_first(struct oriel_win *win, struct target *target);
 
 INLINE oriel_status_t epoch_admit(struct oriel_win *win, int rank, struct target **target)

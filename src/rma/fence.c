@@ -83,8 +83,10 @@ static oriel_status_t meet_in_tree(struct oriel_win *win)
     struct hub *hub = &win->hub;
     atomic_uint *arrivals = hub->control->arrivals;
     const int first = hub->rank > 0;
-    const int children = MAX(0, MIN(BRANCHES, hub->ranks - 1 - hub->rank * BRANCHES));
+    int children = 0;
     oriel_status_t status = ORIEL_OK;
+    while (partner_at(hub, first + children) >= 0)
+        children++;
     TRY(epoch_await_count(win, -1, &arrivals[FROM_CHILDREN], win->barriers * (unsigned)children));
     if (hub->rank) {
         TRY(tell_partner(win, 0));
@@ -99,8 +101,7 @@ static oriel_status_t barrier(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
     win->barriers++;
-    /* With one count, each rank need run only once, and the last to come waits for no cache line.
-     */
+    /* With one count, each rank runs only once, and the last to come waits for no cache line. */
     if (hub->all_direct && hub->ranks <= CENTRAL_MOST) {
         atomic_uint *count = &hub_target(hub, 0)->control->arrivals[0];
         atomic_fetch_add_explicit(count, 1, memory_order_release);

@@ -161,3 +161,18 @@ CASE(leases, a_single_lock_leaves_none_half_held, .each_flavor = true, .min_rank
     check_that_a_lock_all_excludes(&w, 0);
     window_close(&w);
 }
+
+/* The ranks that hold the leases are in oriel_win_free by the time that the writer asks. */
+CASE(leases, ranks_that_free_the_window_give_theirs_to_a_writer, .each_flavor = true,
+     .min_ranks = 2)
+{
+    window_t w = open_with_leases();
+    if (rank == 0) {
+        pause_ms(HOLD_MS);
+        write_alone(&w, 5, 1);
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, 1, 0, w.win));
+        CHECK_EQ(read_word(&w, 1, 0), 5);
+        OK(oriel_win_unlock(1, w.win));
+    }
+    window_close(&w);
+}

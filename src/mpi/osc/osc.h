@@ -21,8 +21,7 @@ struct module {
     bool collective;       /* It has a key on which the ranks must agree. */
     opal_info_t *changing; /* The argument of an MPI_Win_set_info in progress, */
     opal_info_entry_t end; /* and the entry that ends it meanwhile. */
-    /* Subscribing costs more than the rest of a window, so what it made outlives the window here.
-     */
+    /* Subscribing costs more than the rest of a window, so its work outlives the window here. */
     opal_infosubscriber_t subscriber;
 };
 
