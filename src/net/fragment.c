@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Fills UCX's shared-memory fragments, as a datatype of UCP's. A store must first take its line
- * back from the fragment's last reader, which is ten times slower if that core shares no cache with
- * this one. Stores that go past the caches avoid that, but lose between neighbours. Virtual cores
- * move, and so do ranks that are not bound, so the time of a copy decides which way the next ones
- * take.
+ * back from the fragment's last reader, which is ten times slower if the two cores share no cache.
+ * Stores that go past the caches avoid that, but lose between neighbours. Virtual cores and unbound
+ * ranks move, so the time of a copy decides which way the next ones take.
  */
 #include "net/ucx.h"
 #include "type/element.h"

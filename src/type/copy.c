@@ -24,8 +24,7 @@ enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
 
 /*
  * On Zen 3, data of the shared cache's size moves 7 to 10% faster by vectors with prefetches. Zen 4
- * loses 20% by prefetches, and never by vectors. GCC 12 calls both znver3; AVX-512 tells them
- * apart.
+ * loses 20% by prefetches, and never by vectors. GCC 12 calls both znver3, but Zen 4 has AVX-512.
  */
 static enum way fastest_way(size_t bytes)
 {

@@ -86,7 +86,8 @@ Test(mutants, dropped_acknowledgement)
 
 Test(mutants, unawaited_acknowledgement)
 {
-    caught("unawaited_acknowledgement", "TEST_SHUFFLE=1", "SEED=[0-9].*wrong (memory|result)");
+    caught("unawaited_acknowledgement", "TEST_SHUFFLE=1 PROGRAMS=600",
+           "SEED=[0-9].*wrong (memory|result)");
 }
 
 Test(mutants, skipped_lock)
