@@ -96,6 +96,14 @@ Test(message, traffic)
         "traffic");
 }
 
+/* Nothing would answer a recall while that rank computes. */
+Test(unthreaded, one_rank_rules_out_leases)
+{
+    job_passes((job_t){"sh -c '[ $PMIX_RANK = 0 ] || export ORIEL_PROGRESS=off; exec \"$@\"' - "
+                       "test/job/cases --flavor allocate 'leases/ranks_that_compute*'",
+                       .ranks = 2, .env = ANY});
+}
+
 Test(crowd, first_use)
 {
     run((setting_t){{.ranks = 8, .env = RDMA}, .used = "rdma"}, "first_use");
