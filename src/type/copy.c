@@ -18,6 +18,26 @@ INLINE void copy_ends(struct side into, struct side from, size_t bytes, size_t b
     }
 }
 
+typedef char __attribute__((vector_size(32), aligned(1), may_alias)) vector;
+
+INLINE void copy_pair(uintptr_t into, uintptr_t from)
+{
+    const vector first = ((const vector *)from)[0], second = ((const vector *)from)[1];
+    ((vector *)into)[0] = first, ((vector *)into)[1] = second;
+}
+
+/* Saves a call per block, which needs two vectors or more. Stores between its ends are aligned. */
+VECTORISED static void copy_medium(struct side into, struct side from, size_t bytes, size_t blocks)
+{
+    const size_t pair = 2 * sizeof(vector);
+    for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1)) {
+        *(vector *)into.at = *(const vector *)from.at;
+        for (size_t at = sizeof(vector) - into.at % sizeof(vector); at + pair < bytes; at += pair)
+            copy_pair(into.at + at, from.at + at);
+        copy_pair(into.at + bytes - pair, from.at + bytes - pair);
+    }
+}
+
 enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096, PREFETCH_AHEAD = 2048 };
 
 enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
@@ -41,7 +61,6 @@ static enum way fastest_way(size_t bytes)
 
 VECTORISED static void copy_by_vectors(char *into, const char *from, size_t bytes, bool prefetch)
 {
-    typedef char __attribute__((vector_size(32), aligned(1), may_alias)) vector;
     size_t done = -(uintptr_t)into % sizeof(vector);
     memmove(into, from, done);
     for (; bytes - done >= 4 * sizeof(vector); done += 4 * sizeof(vector)) {
@@ -111,6 +130,8 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
         copy_ends(into, from, bytes, blocks, 32);
     else if (bytes <= 128)
         copy_ends(into, from, bytes, blocks, 64);
+    else if (bytes <= 1024)
+        copy_medium(into, from, bytes, blocks);
     else
         for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1))
             copy_bytes((void *)into.at, (const void *)from.at, bytes);

@@ -56,7 +56,7 @@ Test(kernels, predefined_types_measure_what_c_says)
 
 Test(kernels, strided_copies_of_every_block_size_keep_to_their_blocks)
 {
-    enum { STRIDE = 139, SIZE = 7 * STRIDE };
+    enum { STRIDE = 1039, SIZE = 7 * STRIDE };
     unsigned char from[SIZE];
     fill_pattern(from, SIZE, 1);
     for (size_t bytes = 1; bytes < STRIDE; bytes++)
