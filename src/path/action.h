@@ -41,6 +41,12 @@ static inline size_t action_sends(struct action action)
     return action.verb == VERB_SWAP ? 2 : action.op != ORIEL_NO_OP;
 }
 
+INLINE bool action_uses(struct action action, int side)
+{
+    return side == SIDE_TARGET ||
+           (side == SIDE_ORIGIN ? action_sends(action) : action_fetches(action));
+}
+
 /* Whether an accumulate call may do this. The element must be valid. */
 static inline bool action_fits(struct action action)
 {

@@ -98,6 +98,19 @@ static inline void counter_add(const struct hub *hub, struct control *control, s
     atomic_fetch_add_explicit(control_counter(control, hub->ranks, index), 1, memory_order_release);
 }
 
+/* sweep.c; needs no ownership. */
+
+enum { SWEEP_LEAST = 256 * 1024 }; /* of the weights of a piece's blocks */
+
+/* About how much of a cache one block takes. */
+static inline size_t block_weight(const struct piece *piece)
+{
+    return MAX(piece->bytes, CACHE_LINE);
+}
+
+/* direct_apply() for a large piece, in the order that suits the caches. */
+void direct_sweep(const struct target *target, struct action action, const struct piece *piece);
+
 /* region.c: this rank's memory. A window that is not dynamic has one region. */
 
 /* For tsearch trees of structs that begin with a range: ranges that overlap are equal. */

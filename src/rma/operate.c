@@ -22,12 +22,6 @@ typedef oriel_status_t visit_fn(struct job *, struct action, const struct piece 
 
 static const char *const side_names[SIDES] = {"target", "origin", "result"};
 
-INLINE bool uses_side(struct action action, int side)
-{
-    return side == SIDE_TARGET ||
-           (side == SIDE_ORIGIN ? action_sends(action) : action_fetches(action));
-}
-
 static enum view view_of(struct action action)
 {
     return action_is_atomic(action) ? VIEW_ELEMENTS : VIEW_BYTES;
@@ -40,7 +34,7 @@ INLINE bool read_plain(struct job *job)
     job->bytes = plain_bytes(side[SIDE_TARGET].type, side[SIDE_TARGET].count);
     job->piece = (struct piece){.bytes = job->bytes, .blocks = 1};
     for (int i = SIDE_ORIGIN; i < SIDES; i++) {
-        if (uses_side(job->action, i) && (side[i].type != side[SIDE_TARGET].type ||
+        if (action_uses(job->action, i) && (side[i].type != side[SIDE_TARGET].type ||
                                           side[i].count != side[SIDE_TARGET].count || !side[i].at))
             return false;
         job->piece.side[i].at = (uintptr_t)side[i].at;
@@ -108,7 +102,7 @@ static NOINLINE oriel_status_t read_any(struct job *job)
     ptrdiff_t low = 0, high = 0, offset = 0;
     for (int i = SIDES - 1; i >= SIDE_TARGET; i--) {
         job->sizes[i] = 0;
-        if (uses_side(job->action, i))
+        if (action_uses(job->action, i))
             TRY(measure(job, i, &low, &high));
     }
     if (action_is_atomic(job->action))
@@ -165,7 +159,10 @@ static inline oriel_status_t apply_direct(struct job *job, struct action action,
                                           const struct piece *piece)
 {
     const struct target *target = job->target;
-    direct_apply(target->hub, target->control, target->memory, action, piece);
+    if (UNLIKELY(block_weight(piece) * piece->blocks >= SWEEP_LEAST))
+        direct_sweep(target, action, piece);
+    else
+        direct_apply(target->hub, target->control, target->memory, action, piece);
     return ORIEL_OK;
 }
 

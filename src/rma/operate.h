@@ -81,7 +81,8 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
     if (UNLIKELY(!stamp_holds(&target->stamp, win)) &&
         (*status = epoch_admit_first(win, target)) != ORIEL_OK)
         return true;
-    if (stamp_holds(&target->fast_stamp, win) && (count == 1 || !action_is_atomic(action))) {
+    if (stamp_holds(&target->fast_stamp, win) &&
+        (action_is_atomic(action) ? count == 1 : bytes < SWEEP_LEAST)) {
         if (action.verb == VERB_PUT)
             copy_bytes((void *)(target->memory + at), origin, bytes);
         else if (action.verb == VERB_GET)

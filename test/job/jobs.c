@@ -90,6 +90,11 @@ SINGLE_THREADED_GROUPS(alone)
 RUN(alone, threads)
 /* clang-format on */
 
+Test(direct, sweeps)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY}}, "sweeps");
+}
+
 Test(message, traffic)
 {
     run((setting_t){{.ranks = 2, .env = MESSAGE "ORIEL_PROGRESS=off"}, .used = "message"},

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Large pieces on the direct path. Of data that outgrows a cache, only the part that was touched
+ * last is still there, so a thread works from the front and from the back by turns. That pays when
+ * a buffer is used again or has just been filled.
+ */
+#include "path/direct.h"
+
+/* Within a chunk the work goes forwards, as prefetchers and string instructions like it. */
+enum { CHUNK = SWEEP_LEAST / 2 };
+
+/* Whether nothing overlaps, so that the order of the work cannot change its result. */
+static bool has_free_order(uintptr_t memory, struct action action, const struct piece *piece)
+{
+    struct range spans[SIDES];
+    for (int i = 0, count = 0; i < SIDES; i++) {
+        if (!action_uses(action, i))
+            continue;
+        const struct side side = piece->side[i];
+        const size_t step = (size_t)labs(side.stride), reach = step * (piece->blocks - 1);
+        if (piece->blocks > 1 && step < piece->bytes)
+            return false;
+        spans[count] = (struct range){side.at + (i == SIDE_TARGET ? memory : 0) -
+                                          (side.stride < 0 ? reach : 0),
+                                      reach + piece->bytes};
+        for (int other = 0; other < count; other++)
+            if (by_range(&spans[other], &spans[count]) == 0)
+                return false;
+        count++;
+    }
+    return true;
+}
+
+static struct piece take_last_chunk(struct piece *rest, size_t grain)
+{
+    struct piece last = *rest;
+    if (rest->blocks > 1) {
+        rest->blocks -= MIN(rest->blocks, MAX(CHUNK / block_weight(rest), 1));
+        piece_skip(&last, rest->blocks);
+    } else {
+        const size_t chunk = CHUNK - CHUNK % grain;
+        rest->bytes = round_up(rest->bytes, chunk) - chunk;
+        rest->blocks = rest->bytes > 0;
+        last = piece_slice(&last, rest->bytes, last.bytes - rest->bytes);
+    }
+    return last;
+}
+
+void direct_sweep(const struct target *target, struct action action, const struct piece *piece)
+{
+    static THREAD_LOCAL bool backwards;
+    backwards = !backwards && has_free_order(target->memory, action, piece);
+    if (!backwards) {
+        direct_apply(target->hub, target->control, target->memory, action, piece);
+        return;
+    }
+    for (struct piece rest = *piece; rest.blocks;) {
+        const struct piece last = take_last_chunk(&rest, element_grain(action.element));
+        direct_apply(target->hub, target->control, target->memory, action, &last);
+    }
+}
