@@ -97,6 +97,8 @@ INLINE bool slot_write(struct peer *peer, const struct header *header, size_t he
     slot->tail_bytes = by_reference ? BY_REFERENCE : (uint16_t)tail_bytes;
     atomic_store_explicit(&slot->stamp, stamp_of(writer->position), memory_order_release);
     writer->position = end;
+    /* The reader has had this line since, and the next small message will look at its stamp. */
+    __builtin_prefetch(slot_at(ring, end + CACHE_LINE));
     /* Pairs with the fence in rings_arm(): either the reader sees the slot, or this the flag. */
     full_fence();
     if (UNLIKELY(atomic_load_explicit(&ring->asleep, memory_order_relaxed)) &&

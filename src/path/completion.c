@@ -79,13 +79,25 @@ static void request_cover(struct oriel_request *request, struct target *target)
         request->fault = target->fault;
 }
 
+/* Field by field: GCC would clear the whole with a string instruction, which is slow to start. */
+static void request_open(struct oriel_request *request, struct hub *hub, struct target *target,
+                         enum scope scope, uint64_t from)
+{
+    request->hub = hub;
+    request->target = target;
+    request->scope = scope;
+    request->from = from;
+    request->ticket = 0;
+    request->fault = (struct fault){0};
+    list_append(&hub->requests, &request->link);
+}
+
 void request_start(struct oriel_request *request, struct hub *hub, struct target *target,
                    enum scope scope)
 {
     if (UNLIKELY(boot_failures()))
         hub->port.on_failure(&hub->port);
-    *request = (struct oriel_request){.hub = hub, .target = target, .scope = scope};
-    list_append(&hub->requests, &request->link);
+    request_open(request, hub, target, scope, 0);
     if (target) {
         request_cover(request, target);
         if (peer_failed(target->peer))
@@ -99,12 +111,8 @@ void request_start(struct oriel_request *request, struct hub *hub, struct target
 
 void request_follow(struct oriel_request *request, struct target *target, uint64_t from)
 {
-    *request = (struct oriel_request){.hub = target->hub,
-                                      .target = target,
-                                      .scope = SCOPE_LOCAL,
-                                      .from = from,
-                                      .ticket = tickets};
-    list_append(&target->hub->requests, &request->link);
+    request_open(request, target->hub, target, SCOPE_LOCAL, from);
+    request->ticket = tickets;
     if (target->fault.status && target->fault.ticket > from)
         request->fault = target->fault;
 }
