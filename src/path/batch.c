@@ -144,7 +144,9 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
     parcel->used = (size_t)(at - parcel->body);
 }
 
-static oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest)
+/* Adds one record. If it packs no more than `part` though more would fit, the batch leaves. */
+static oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest,
+                                   size_t part)
 {
     const size_t sends = action_sends(action), left = rest->bytes - rest->used;
     const bool large = left >= target->peer->piece / 2 && (sends || action.verb == VERB_GET);
@@ -162,8 +164,12 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
         room = parcel_tail_room(parcel, target, action.verb == VERB_PUT ? left : 0) - RECORD_HEAD;
     else if (sends)
         room = parcel_room(parcel, target) - RECORD_HEAD;
-    const struct piece piece =
-        piece_take(rest, large ? MIN(room, left) : room, element_grain(action.element));
+    const bool cut = sends && !large && part < room;
+    const struct piece piece = piece_take(rest,
+                                          MIN(room, large ? left
+                                                    : cut ? part
+                                                          : room),
+                                          element_grain(action.element));
     record_write(parcel, action, &piece, large);
     if (landing) {
         landing->rest = piece;
@@ -171,7 +177,7 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
         landing_start(target, landing, piece.bytes * piece.blocks);
     }
     /* A flush is likely to follow a large operation; asking now saves it a message. */
-    if (large || parcel->fetched >= FETCH_MOST)
+    if (large || cut || parcel->fetched >= FETCH_MOST)
         batch_ship(target, rest->blocks || reply_is_due(target) ? 0 : BATCH_REPLY);
     return ORIEL_OK;
 }
@@ -179,9 +185,9 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
 oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece)
 {
     struct piece rest = *piece;
-    do {
+    for (size_t part = parcel_first_part(target, piece); rest.blocks; part = SIZE_MAX) {
         TRY(batch_await_credit(target));
-        TRY(batch_append(target, action, &rest));
-    } while (rest.blocks);
+        TRY(batch_append(target, action, &rest, part));
+    }
     return target_check(target);
 }

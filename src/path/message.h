@@ -36,6 +36,16 @@ static inline size_t parcel_room(const struct parcel *parcel, const struct targe
     return target->peer->piece - sizeof parcel->header - parcel->used;
 }
 
+/*
+ * How much of a piece to pack before its first parcel leaves, or SIZE_MAX for all that fits. What
+ * just overflows a parcel goes in halves: the receiver unpacks one while the other is sent.
+ */
+static inline size_t parcel_first_part(const struct target *target, const struct piece *piece)
+{
+    const size_t bytes = piece->bytes * piece->blocks, most = target->peer->piece;
+    return bytes > most && bytes <= most + most / 2 ? bytes / 2 : SIZE_MAX;
+}
+
 /* `plain` is how many bytes are left to send, if the receiver will only copy them, or 0. */
 static inline size_t parcel_tail_room(const struct parcel *parcel, const struct target *target,
                                       size_t plain)

@@ -7,13 +7,17 @@
 static void fetch(struct target *origin, const struct region *region, struct action action,
                   struct piece rest)
 {
-    for (struct parcel *reply;
-         rest.blocks && (reply = reply_open(origin, MIN(rest.bytes - rest.used, GRAIN_MOST)));) {
-        struct piece piece =
-            piece_take(&rest, parcel_room(reply, origin), element_grain(action.element));
+    for (size_t part = parcel_first_part(origin, &rest); rest.blocks; part = SIZE_MAX) {
+        struct parcel *reply = reply_open(origin, MIN(rest.bytes - rest.used, GRAIN_MOST));
+        if (!reply)
+            return;
+        const size_t room = parcel_room(reply, origin);
+        struct piece piece = piece_take(&rest, MIN(room, part), element_grain(action.element));
         piece.side[SIDE_RESULT] = side_at(reply->body + reply->used, piece.bytes);
         regions_apply(origin->hub, region, action, &piece);
         reply->used += piece.bytes * piece.blocks;
+        if (part < room)
+            reply_send(origin, 0);
     }
 }
 
