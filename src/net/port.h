@@ -35,7 +35,7 @@ struct message {
 
 /*
  * Copies the first `bytes` of the tail, wherever it is; false if they cannot be read. If the sender
- * has begun to copy a part of them itself, this waits for it.
+ * has begun to copy a part of them itself, or is the only one that can, this waits for it.
  */
 bool tail_copy(const struct message *message, void *into, size_t bytes);
 
@@ -70,8 +70,14 @@ static inline uint32_t port_id_at(const struct port *port, int rank)
 /* The longest header and body that may go with a tail: InfiniBand bounds UCX's own headers. */
 enum { HEAD_MOST = 512 };
 
-/* How long a tail should be at most, if `bytes` are left that the receiver will only copy. */
-size_t port_tail_most(struct peer *peer, size_t bytes);
+/* Whether this process may copy to and from the peer's memory. Finding out takes a round trip. */
+bool peer_in_reach(struct peer *peer);
+/* For a peer in reach: complete on return, or false if the kernel refuses any of it. */
+bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes);
+
+/* How long a tail should be at most; `may_refer` if it may stay here until the receiver copies it.
+ */
+size_t port_tail_most(struct peer *peer, bool may_refer);
 
 /* Whether the send goes on; if so, both buffers are in use until `completion` is done. */
 bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,

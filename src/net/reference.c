@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Large tails within a host, in one copy. The ring carries only where the tail is, and the reader
- * copies it out of the writer's memory. A writer that polls meanwhile copies the second half.
+ * Single copies between the two ends of a ring, by the kernel. For a large tail the ring carries
+ * only where it is, and the reader copies it out of the writer's memory. A writer that polls
+ * meanwhile copies the second half.
  */
 #include "net/ring.h"
 #include "type/element.h"
@@ -9,23 +10,53 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* A sender must wait until a reference has been followed, while smaller data is queued at once. */
-enum { REFERENCE_LEAST = 128 * 1024, REFERENCE_MOST = 1024 * 1024 + HEAD_MOST };
+enum { REFERENCE_MOST = 1024 * 1024 + HEAD_MOST };
 enum { SHARE_NONE, SHARE_OFFERED, SHARE_TAKEN, SHARE_COPIED };
 
 const struct reader nobody;
 
-static bool read_from(int process, void *into, const void *from, size_t bytes)
+static bool read_from(const struct ring_end *end, void *into, const void *from, size_t bytes)
 {
     const struct iovec here = {into, bytes}, there = {(void *)from, bytes};
-    return process_vm_readv(process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
+    return process_vm_readv(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
 }
 
-static bool is_readable(const struct reader *reader)
+static bool write_to(const struct ring_end *end, void *into, const void *from, size_t bytes)
+{
+    const struct iovec here = {(void *)from, bytes}, there = {into, bytes};
+    return process_vm_writev(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
+}
+
+static bool is_readable(const struct ring_end *end)
 {
     const void *home = NULL;
-    return read_from(reader->writer, (void *)&home, reader->ring->home, sizeof home) &&
-           home == reader->ring->home;
+    return read_from(end, (void *)&home, end->home, sizeof home) && home == end->home;
+}
+
+static void end_take(struct ring_end *end)
+{
+    *end = (struct ring_end){getpid(), (const void *)&end->home};
+}
+
+bool peer_in_reach(struct peer *peer)
+{
+    ring_offer_now(peer);
+    struct writer *writer = peer->writer;
+    if (writer && !writer->has_probed &&
+        atomic_load_explicit(&ring_of(writer)->read, memory_order_acquire)) {
+        writer->has_probed = true;
+        writer->reaches = is_readable(&ring_of(writer)->reader);
+    }
+    return writer && writer->reaches;
+}
+
+bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes)
+{
+    const struct ring_end *end = &ring_of(peer->writer)->reader;
+    const bool copied = puts ? write_to(end, (void *)there, here, bytes)
+                             : read_from(end, here, (const void *)there, bytes);
+    full_fence();
+    return copied;
 }
 
 static bool share_claim(struct ring *ring, unsigned state)
@@ -36,48 +67,62 @@ static bool share_claim(struct ring *ring, unsigned state)
                                                    memory_order_acquire, memory_order_relaxed);
 }
 
-static void share_copy(struct ring *ring)
+void references_help(const struct writer *writer)
 {
-    const size_t bytes = ring->share.bytes;
-    const struct iovec here = {(void *)ring->share.tail, bytes}, there = {ring->share_into, bytes};
-    const bool copied = process_vm_writev(ring->reader, &here, 1, &there, 1, 0) == (ssize_t)bytes;
+    struct ring *ring = ring_of(writer);
+    if (!share_claim(ring, SHARE_TAKEN))
+        return;
+    const bool copied =
+        write_to(&ring->reader, ring->share_into, ring->share.tail, ring->share.bytes);
     atomic_store_explicit(&ring->share_state, copied ? SHARE_COPIED : SHARE_NONE,
                           memory_order_release);
 }
 
-/* Whether the writer has copied its share. Either way, it writes no more. */
-static bool share_withdraw(const struct reader *reader)
+static void share_offer(struct ring *ring, char *into, const char *from, size_t bytes)
 {
-    if (share_claim(reader->ring, SHARE_NONE))
-        return false;
+    ring->share = (struct reference){from, bytes};
+    ring->share_into = into;
+    atomic_store_explicit(&ring->share_state, SHARE_OFFERED, memory_order_release);
+}
+
+/*
+ * Whether the writer has copied its share. Either way, it writes no more. Unless this `insists`, a
+ * share that the writer has not begun is withdrawn.
+ */
+static bool share_end(struct ring *ring, bool insists)
+{
     for (unsigned spins = 1;; spins++) {
-        const unsigned state =
-            atomic_load_explicit(&reader->ring->share_state, memory_order_acquire);
-        if (state != SHARE_TAKEN || (spins % 4096 == 0 && !is_readable(reader)))
+        const bool is_gone = spins % 4096 == 0 && !is_readable(&ring->writer);
+        if ((!insists || is_gone) && share_claim(ring, SHARE_NONE))
+            return false;
+        const unsigned state = atomic_load_explicit(&ring->share_state, memory_order_acquire);
+        if (state == SHARE_NONE || state == SHARE_COPIED || is_gone)
             return state == SHARE_COPIED;
+        if (insists)
+            rings_help(); /* the writer may be waiting likewise */
         spin_turn(spins);
     }
 }
 
-static bool follow(const struct reader *owner, void *into, const void *from, size_t bytes)
+static bool follow(struct ring *ring, char *into, const char *from, size_t bytes)
 {
-    struct ring *ring = owner->ring;
     const size_t half = bytes / 2 & -(size_t)CACHE_LINE;
-    const struct reference share = {(const char *)from + half, bytes - half};
-    ring->share = share;
-    ring->share_into = (char *)into + half;
-    atomic_store_explicit(&ring->share_state, SHARE_OFFERED, memory_order_release);
-    const bool has_half = read_from(owner->writer, into, from, half);
-    return (share_withdraw(owner) ||
-            read_from(owner->writer, (char *)into + half, share.tail, share.bytes)) &&
-           has_half;
+    share_offer(ring, into + half, from + half, bytes - half);
+    const bool has_half = read_from(&ring->writer, into, from, half);
+    if ((share_end(ring, false) ||
+         read_from(&ring->writer, into + half, from + half, bytes - half)) &&
+        has_half)
+        return true;
+    /* Memory that the kernel cannot pin, such as a mapped device, can be read only by its owner. */
+    share_offer(ring, into, from, bytes);
+    return share_end(ring, true);
 }
 
 bool tail_copy(const struct message *message, void *into, size_t bytes)
 {
     const struct reader *owner = message->tail_owner;
     if (owner)
-        return owner != &nobody && follow(owner, into, message->tail, bytes);
+        return owner != &nobody && follow(owner->ring, into, message->tail, bytes);
     copy_bytes(into, message->tail, bytes);
     return true;
 }
@@ -87,8 +132,7 @@ static bool tend(struct chore *chore)
 {
     struct writer *writer = OWNER(chore, struct writer, chore);
     struct ring *ring = ring_of(writer);
-    if (share_claim(ring, SHARE_TAKEN))
-        share_copy(ring);
+    references_help(writer);
     const uint64_t read = atomic_load_explicit(&ring->read, memory_order_acquire);
     while (writer->collected != writer->referred) {
         const struct unread unread = writer->unread[writer->collected % REFERENCES_MOST];
@@ -102,15 +146,16 @@ static bool tend(struct chore *chore)
 
 void references_offer(struct writer *writer)
 {
-    ring_of(writer)->home = (const void *)&ring_of(writer)->home;
+    end_take(&ring_of(writer)->writer);
+    writer->has_probed = writer->reaches = false;
     writer->referred = writer->collected = 0;
     writer->chore.run = tend;
 }
 
 void references_accept(const struct reader *reader)
 {
-    reader->ring->reader = getpid();
-    atomic_store_explicit(&reader->ring->takes_references, is_readable(reader),
+    end_take(&reader->ring->reader);
+    atomic_store_explicit(&reader->ring->takes_references, is_readable(&reader->ring->writer),
                           memory_order_relaxed);
 }
 
@@ -118,15 +163,15 @@ static bool can_refer(struct peer *peer)
 {
     ring_offer_now(peer);
     const struct writer *writer = peer->writer;
-    /* Without its thread, a reader that computes would keep the caller's buffer for as long. */
-    return writer && peer->card->has_thread &&
+    /* Each may wait for the other, and without a thread would for as long as that computes. */
+    return writer && peer->card->has_thread && own_card->has_thread &&
            writer->referred - writer->collected < REFERENCES_MOST &&
            atomic_load_explicit(&ring_of(writer)->takes_references, memory_order_relaxed);
 }
 
-size_t port_tail_most(struct peer *peer, size_t bytes)
+size_t port_tail_most(struct peer *peer, bool may_refer)
 {
-    return bytes >= REFERENCE_LEAST && can_refer(peer) ? REFERENCE_MOST : peer->tail;
+    return may_refer && can_refer(peer) ? REFERENCE_MOST : peer->tail;
 }
 
 bool reference_send(struct peer *peer, const struct header *header, size_t head_bytes,

@@ -64,8 +64,7 @@ void ring_accept(const struct message *message)
     if (place_map(&place, &mapping, &memory) != ORIEL_OK || !memory)
         return;
     struct ring *ring = (struct ring *)(void *)memory;
-    readers[reader_count] =
-        (struct reader){ring, slot_at(ring, RING_BYTES), RING_BYTES, place.stretch.pid};
+    readers[reader_count] = (struct reader){ring, slot_at(ring, RING_BYTES), RING_BYTES};
     references_accept(&readers[reader_count++]);
     atomic_store_explicit(&ring->asleep, worker.thread_asleep, memory_order_relaxed);
     atomic_store_explicit(&ring->read, RING_BYTES, memory_order_release);
@@ -129,6 +128,12 @@ bool ring_send_reference(struct peer *peer, const struct header *header, size_t 
                          struct reference reference)
 {
     return slot_write(peer, header, head_bytes, &reference, sizeof reference, true);
+}
+
+void rings_help(void)
+{
+    for (unsigned i = 0; i < writer_count; i++)
+        references_help(&writers[i]);
 }
 
 static bool has_message(const struct reader *reader)

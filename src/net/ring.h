@@ -13,17 +13,22 @@ struct WIRE reference {
     size_t bytes;
 };
 
+/* One of a ring's two processes. Whoever finds `home` at `home` there can reach its memory. */
+struct ring_end {
+    int process;
+    const void *home;
+};
+
 struct ring {
     _Alignas(CACHE_LINE) _Atomic uint64_t read; /* released by the reader; 0 until it has mapped */
     /* The part of a tail that the writer may copy itself. Each state releases what came before. */
     atomic_uint share_state;
     struct reference share;
     char *share_into;
-    int reader; /* its process id */
 
     _Alignas(CACHE_LINE) atomic_bool asleep;
     atomic_bool takes_references; /* relaxed: the writer may learn of it at any time */
-    const void *home;             /* where the writer has this field */
+    struct ring_end writer, reader;
     /* A slot never wraps: the last may run over the end. */
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
 };
@@ -32,6 +37,7 @@ struct writer {
     struct segment segment;
     uint64_t position, limit;
     struct chore chore;
+    bool has_probed, reaches; /* the reader's memory */
     unsigned referred, collected;
     struct unread {
         uint64_t end;
@@ -43,7 +49,6 @@ struct reader {
     struct ring *ring;
     struct slot *next;
     uint64_t position;
-    int writer; /* its process id */
 };
 
 static inline struct ring *ring_of(const struct writer *writer)
@@ -56,6 +61,10 @@ void ring_offer_now(struct peer *peer);
 /* False if the ring is full. */
 bool ring_send_reference(struct peer *peer, const struct header *header, size_t head_bytes,
                          struct reference reference);
+
+/* Copies what the reader has asked its writer to, if anything; or does so for all of them. */
+void references_help(const struct writer *writer);
+void rings_help(void);
 
 /* For each end of a new ring. */
 void references_offer(struct writer *writer);

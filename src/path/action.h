@@ -23,7 +23,11 @@ struct action {
     uint8_t flags;
 };
 
-enum { ACTION_COUNTED = 1 /* a notice follows */, ACTION_SCATTERED = 2 /* of several blocks */ };
+enum {
+    ACTION_COUNTED = 1,   /* a notice follows */
+    ACTION_SCATTERED = 2, /* of several blocks */
+    ACTION_AWAITED = 4,   /* its epoch will end in a wait for the target: a fence or an unlock */
+};
 
 static inline bool action_is_atomic(struct action action)
 {

@@ -26,9 +26,8 @@ static struct parcel *batch_open(struct target *target)
     parcel->after = target->hold_until;
     parcel->header.sequence = target->shipped;
     parcel->header.flags = target->opening;
-    /* Relaxed: this process wrote it. */
-    parcel->header.fence =
-        (uint16_t)atomic_load_explicit(&target->hub->control->fences, memory_order_relaxed);
+    target->fenced = hub_fences(target->hub);
+    parcel->header.fence = (uint16_t)target->fenced;
     if (target->opening)
         target->opened_at = tickets;
     target->opening = 0;
@@ -159,9 +158,11 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     struct landing *landing = NULL;
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
+    const size_t refer_from = action.flags & ACTION_AWAITED ? REFER_AWAITED_FROM : REFER_FROM;
     size_t room = FETCH_MOST;
     if (sends && large)
-        room = parcel_tail_room(parcel, target, action.verb == VERB_PUT ? left : 0) - RECORD_HEAD;
+        room = parcel_tail_room(parcel, target, action.verb == VERB_PUT && left >= refer_from) -
+               RECORD_HEAD;
     else if (sends)
         room = parcel_room(parcel, target) - RECORD_HEAD;
     const bool cut = sends && !large && part < room;

@@ -42,6 +42,8 @@ bool target_reached(const struct target *target, enum scope scope, uint64_t tick
 
 void target_kick(struct target *target, enum scope scope)
 {
+    if (scope == target->reached || scope == SCOPE_REMOTE)
+        target->reached = 0;
     if (ledgers_of[scope] & 1U << LEDGER_COVERS && target->cover)
         rdma_flush(target);
     if (ledgers_of[scope] & 1U << LEDGER_RECEIPTS)

@@ -103,9 +103,12 @@ struct target {
     struct parcel *open;
     struct list held; /* batches that must follow RDMA operations */
     struct stream replies;
-    uint32_t shipped, asked, acked;  /* counts of batches */
-    int lost_to;                     /* 1 + the rank that failed while it held the lock, or 0 */
-    size_t owed, unasked;            /* credit in use */
+    uint32_t shipped, asked, acked; /* counts of batches */
+    unsigned fenced;                /* this rank's count of fences at its last batch */
+    enum scope reached;   /* 0, or whose completion will end the burst that reach.c has begun */
+    unsigned misses;      /* of a key, in reach.c */
+    int lost_to;          /* 1 + the rank that failed while it held the lock, or 0 */
+    size_t owed, unasked; /* credit in use */
     uint64_t hold_until, ordered_at; /* tickets of order calls */
     struct list deferred;            /* among the locks that are not known to be held, */
     const void *deferred_by;         /* and whose it is */
@@ -225,6 +228,12 @@ INLINE void target_stamp(struct target *target, uint64_t stamp)
 {
     stamp_set(&target->stamp, stamp);
     stamp_set(&target->fast_stamp, stamp);
+}
+
+/* How many fences this rank has finished. Relaxed: this process wrote it. */
+static inline unsigned hub_fences(const struct hub *hub)
+{
+    return atomic_load_explicit(&hub->control->fences, memory_order_relaxed);
 }
 
 /* Finds or makes a rank's record; NULL if memory has run out. */

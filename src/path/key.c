@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Keys. Those of a dynamic window are given out on request and revoked on detach, both in the
- * stream of replies, so that a revocation never overtakes its key.
+ * Keys. Unless they came with the window, they are given out on request and revoked on detach, both
+ * in the stream of replies, so that a revocation never overtakes its key.
  */
 #include "path/direct.h"
 #include "path/rdma.h"
@@ -103,7 +103,7 @@ void key_give(struct target *origin, uintptr_t at)
     struct region *region = region_at(hub, at);
     const bool rdma = hub->paths & ORIEL_PATH_RDMA;
     /* A key makes the detach cost a round trip, which a region that is hardly used never repays. */
-    if (region && !rdma && ++region->asks < ASKS_FOR_PROOF)
+    if (region && hub->dynamic && !rdma && ++region->asks < ASKS_FOR_PROOF)
         return;
     if (region && !region->holders)
         region->holders = calloc((size_t)hub->ranks, sizeof *region->holders);

@@ -87,7 +87,7 @@ bool reply_take(struct target *target, const struct message *message)
         target->refused = true;
     } else if (kind == REPLY_FAULT && message->body_bytes == sizeof(struct fault_note)) {
         take_fault(target, (const struct fault_note *)message->body);
-    } else if (target->hub->dynamic && message->body_bytes >= sizeof(struct key_note)) {
+    } else if (message->body_bytes >= sizeof(struct key_note)) {
         const struct key_note *note = (const struct key_note *)message->body;
         const bool rdma = target->hub->paths & ORIEL_PATH_RDMA;
         if (kind == REPLY_KEY && rdma == (message->body_bytes > sizeof *note))

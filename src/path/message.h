@@ -46,11 +46,16 @@ static inline size_t parcel_first_part(const struct target *target, const struct
     return bytes > most && bytes <= most + most / 2 ? bytes / 2 : SIZE_MAX;
 }
 
-/* `plain` is how many bytes are left to send, if the receiver will only copy them, or 0. */
+/*
+ * A reference is the faster from the first size on. But other data is queued at once, so below the
+ * second it is only for senders that must wait for their receiver anyway.
+ */
+enum { REFER_AWAITED_FROM = 32 * 1024, REFER_FROM = 128 * 1024 };
+
 static inline size_t parcel_tail_room(const struct parcel *parcel, const struct target *target,
-                                      size_t plain)
+                                      bool may_refer)
 {
-    return port_tail_most(target->peer, plain) - sizeof parcel->header - parcel->used;
+    return port_tail_most(target->peer, may_refer) - sizeof parcel->header - parcel->used;
 }
 
 /* NULL, with the target failed, if memory has run out. */
@@ -145,6 +150,19 @@ void batch_hurry(struct target *target);
 void batch_release_held(struct target *target);
 /* Waits until the target has granted the lock, or seen the post, of the current epoch. */
 oriel_status_t batch_confirm(struct target *target);
+
+/* reach.c: the origin serves itself. */
+
+/* Smaller data is cheaper in a ring, and larger by reference, which two cores copy. */
+static inline bool reach_pays(struct action action, const struct piece *piece)
+{
+    return piece->bytes >= 3072 && piece->bytes < REFER_FROM && piece->blocks == 1 &&
+           !action_is_atomic(action);
+}
+
+/* Sets `moved` if it has done all of the piece; otherwise that must go by message. */
+oriel_status_t reach_move(struct target *target, struct action action, const struct piece *piece,
+                          bool *moved);
 
 /* landing.c: replies, at the origin. */
 

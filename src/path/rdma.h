@@ -5,7 +5,7 @@
 
 #include "path/completion.h"
 
-/* key.c: keys, at the origin and at the owner of a dynamic window's region. */
+/* key.c: keys, at the origin and at the owner of a region. */
 
 /* False if no key is known for all of these bytes. */
 bool key_find(struct target *target, uintptr_t at, size_t bytes, struct remote *remote);

@@ -63,7 +63,7 @@ static bool perform_from_afar(struct target *origin, struct action action, struc
 static bool serve_note(struct target *origin, const struct record *record)
 {
     struct hub *hub = origin->hub;
-    if (record->verb == VERB_ASK_KEY && hub->dynamic) {
+    if (record->verb == VERB_ASK_KEY) {
         key_give(origin, record->at);
         return true;
     }

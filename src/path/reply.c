@@ -44,7 +44,8 @@ void reply_lend(struct target *origin, const char *memory, size_t bytes)
     for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
         reply->tail = memory;
         reply->tail_bytes =
-            MIN(bytes, parcel_tail_room(reply, origin, bytes) & -(size_t)CACHE_LINE);
+            MIN(bytes,
+                parcel_tail_room(reply, origin, bytes >= REFER_AWAITED_FROM) & -(size_t)CACHE_LINE);
         memory += reply->tail_bytes;
         bytes -= reply->tail_bytes;
     }

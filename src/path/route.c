@@ -48,7 +48,10 @@ oriel_status_t route_piece(struct target *target, struct action action, const st
         piece = &rest;
     }
     *paths |= ORIEL_PATH_MESSAGE;
-    return batch_add(target, action, piece);
+    bool moved = false;
+    if (UNLIKELY(reach_pays(action, piece)))
+        TRY(reach_move(target, action, piece, &moved));
+    return moved ? ORIEL_OK : batch_add(target, action, piece);
 }
 
 void route_follow_rdma(struct target *target)

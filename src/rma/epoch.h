@@ -110,8 +110,7 @@ static inline oriel_status_t epoch_await_fence(struct oriel_win *win, struct tar
 {
     if (LIKELY(!win->gated) || !target->control)
         return ORIEL_OK;
-    return epoch_await_count(win, -1, &target->control->fences,
-                             atomic_load_explicit(&win->hub.control->fences, memory_order_relaxed));
+    return epoch_await_count(win, -1, &target->control->fences, hub_fences(&win->hub));
 }
 
 /*

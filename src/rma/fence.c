@@ -126,8 +126,7 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
         TRY(window_check_fenced(win, "ORIEL_MODE_NOPRECEDE"));
     struct hub *hub = &win->hub;
     const bool skips = assertions & ORIEL_MODE_NOPRECEDE && win->lazy &&
-                       (atomic_load_explicit(&hub->control->fences, memory_order_relaxed) + 1) %
-                           FENCES_PER_BARRIER;
+                       (hub_fences(hub) + 1) % FENCES_PER_BARRIER;
     epoch_end_lease(win);
     window_reconcile(win, MODEL_OUT);
     oriel_status_t status = skips ? ORIEL_OK : barrier(win);

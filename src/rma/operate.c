@@ -34,8 +34,9 @@ INLINE bool read_plain(struct job *job)
     job->bytes = plain_bytes(side[SIDE_TARGET].type, side[SIDE_TARGET].count);
     job->piece = (struct piece){.bytes = job->bytes, .blocks = 1};
     for (int i = SIDE_ORIGIN; i < SIDES; i++) {
-        if (action_uses(job->action, i) && (side[i].type != side[SIDE_TARGET].type ||
-                                          side[i].count != side[SIDE_TARGET].count || !side[i].at))
+        if (action_uses(job->action, i) &&
+            (side[i].type != side[SIDE_TARGET].type || side[i].count != side[SIDE_TARGET].count ||
+             !side[i].at))
             return false;
         job->piece.side[i].at = (uintptr_t)side[i].at;
     }
@@ -196,7 +197,10 @@ static oriel_status_t vet_atomics(struct job *job, struct action action, const s
 
 static inline oriel_status_t route(struct job *job, struct action action, const struct piece *piece)
 {
-    if (wants_vouching(OWNER(job->target->hub, struct oriel_win, hub)))
+    const struct oriel_win *win = OWNER(job->target->hub, struct oriel_win, hub);
+    if (job->target->lock || window_access(win) == ACCESS_FENCE)
+        action.flags |= ACTION_AWAITED;
+    if (wants_vouching(win))
         TRY(key_vouch(job->target, piece->side[SIDE_TARGET], piece->bytes, piece->blocks));
     return route_piece(job->target, action, piece, &job->paths);
 }

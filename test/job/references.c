@@ -1,19 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Large copies between the ranks of a host, when the system refuses them. */
+/* Copies by the kernel between the ranks of a host: their order, and when they are refused. */
+#include "support/board.h"
 #include "support/window.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { BYTES = 1 << 20 };
+enum { BYTES = 1 << 20, MEDIUM = 5001 };
 
 /* What the two calls below, which the library finds before glibc's, fail with; or 0. */
 static atomic_int refusal;
-static atomic_long large_copies;
+static atomic_bool unpinnable; /* the large buffers of other processes */
+static atomic_long medium_copies;
 
 static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsigned long heres,
                            const struct iovec *there, unsigned long theres, unsigned long flags)
@@ -22,7 +25,11 @@ static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsig
         errno = refusal ? refusal : EPERM;
         return -1;
     }
-    large_copies += here->iov_len >= BYTES / 4;
+    if (unpinnable && call == SYS_process_vm_readv && here->iov_len > MEDIUM) {
+        errno = EFAULT;
+        return -1;
+    }
+    medium_copies += here->iov_len == MEDIUM;
     return syscall(call, pid, here, heres, there, theres, flags);
 }
 
@@ -40,22 +47,43 @@ ssize_t process_vm_writev(pid_t pid, const struct iovec *here, unsigned long her
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
+/* Collective. */
+static bool system_allows_copies(void)
+{
+    struct process {
+        pid_t id;
+        struct iovec itself;
+    } mine = {getpid(), {&mine, sizeof mine}}, *all = allocate(ranks * sizeof mine);
+    OK(oriel_team_allgather(&mine, all, sizeof mine, world));
+    const struct iovec into = {&all[rank], sizeof mine};
+    const bool allows = process_vm_readv(all[right].id, &into, 1, &all[right].itself, 1, 0) > 0;
+    barrier();
+    free(all);
+    return allows;
+}
+
+/* On all of the neighbour's memory. */
+static void start(const window_t *w, bool put, void *data)
+{
+    const ptrdiff_t at = byte_at(w, right, 0);
+    OK(put ? oriel_put(data, w->size, ORIEL_BYTE, right, at, w->size, ORIEL_BYTE, w->win)
+           : oriel_get(data, w->size, ORIEL_BYTE, right, at, w->size, ORIEL_BYTE, w->win));
+}
+
 static oriel_status_t move(const window_t *w, bool put, void *data)
 {
-    const ptrdiff_t at = byte_at(w, 1, 0);
-    OK(put ? oriel_put(data, BYTES, ORIEL_BYTE, 1, at, BYTES, ORIEL_BYTE, w->win)
-           : oriel_get(data, BYTES, ORIEL_BYTE, 1, at, BYTES, ORIEL_BYTE, w->win));
-    return oriel_win_flush(1, w->win);
+    start(w, put, data);
+    return oriel_win_flush(right, w->win);
 }
 
 /* The first of each opens the ring. */
 static void check_there_and_back(const window_t *w, void *data, uint64_t seed)
 {
     for (int i = 0; rank == 0 && i < 3; i++) {
-        void *sent = new_pattern(BYTES, seed + i);
+        void *sent = new_pattern(w->size, seed + i);
         OK(move(w, true, sent));
         OK(move(w, false, data));
-        CHECK_BYTES(data, sent, BYTES);
+        CHECK_BYTES(data, sent, w->size);
         free(sent);
     }
     barrier();
@@ -67,7 +95,7 @@ CASE(references, data_arrives_or_the_flush_says_that_it_has_not, .min_ranks = 2)
     window_t w = window_open_locked(BYTES, NULL);
     void *data = allocate(BYTES);
     check_there_and_back(&w, data, 10);
-    const bool by_reference = sum_over_ranks(large_copies);
+    const bool by_reference = system_allows_copies();
     refusal = EFAULT;
     barrier();
     for (int put = 0; rank == 0 && put < 2; put++) {
@@ -82,4 +110,117 @@ CASE(references, data_arrives_or_the_flush_says_that_it_has_not, .min_ranks = 2)
     check_there_and_back(&w, data, 20);
     window_close_locked(&w);
     free(data);
+}
+
+CASE(references, ranks_send_one_another_memory_that_cannot_be_pinned, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(BYTES, NULL);
+    char *data = allocate(BYTES), *expected = allocate(BYTES);
+    unpinnable = true;
+    for (int i = 0; i < 20; i++) {
+        fill_pattern(data, BYTES, i * ranks + rank);
+        fill_pattern(expected, BYTES, i * ranks + left);
+        barrier();
+        OK(move(&w, true, data));
+        window_settle(&w);
+        CHECK_BYTES(w.bytes, expected, BYTES);
+    }
+    barrier();
+    unpinnable = false;
+    window_close_locked(&w);
+    free(data), free(expected);
+}
+
+/* A window in a lock-all, in which rank 0 copies by itself if the system allows that. */
+static window_t open_in_reach(oriel_flavor_t wanted, void *data)
+{
+    flavor = wanted;
+    window_t w = window_open_locked(MEDIUM, NULL);
+    for (int i = 0; i < 30; i++)
+        check_there_and_back(&w, data, 3 * i);
+    medium_copies = 0;
+    check_there_and_back(&w, data, 100);
+    if (system_allows_copies() && rank == 0)
+        CHECK_EQ(medium_copies, 6);
+    return w;
+}
+
+CASE(references, an_origin_that_copies_by_itself_keeps_the_order_and_may_be_refused, .min_ranks = 2)
+{
+    char *data = allocate(MEDIUM), *sent = new_pattern(MEDIUM, 1);
+    window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+    if (rank == 0) {
+        const int64_t early = 7;
+        put_word(&w, &early, right, 0);
+        OK(oriel_win_order(right, w.win));
+        OK(move(&w, true, sent));
+        OK(move(&w, false, data));
+        CHECK_BYTES(data, sent, MEDIUM);
+        refusal = EFAULT;
+    }
+    check_there_and_back(&w, data, 200);
+    refusal = 0;
+    window_close_locked(&w);
+    free(data), free(sent);
+}
+
+enum gate { LOCK, POST, FENCE, GATES };
+
+CASE(references, an_origin_that_copies_by_itself_waits_for_lock_post_and_fence, .min_ranks = 2)
+{
+    char *data = allocate(MEDIUM), *sent = new_pattern(MEDIUM, 1), *before = allocate(MEDIUM);
+    for (enum gate gate = 0; gate < GATES; gate++) {
+        window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+        /* An epoch whose end is acknowledged leaves nothing under way. */
+        OK(oriel_win_unlock_all(w.win));
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, w.win));
+        start(&w, false, data);
+        OK(oriel_win_unlock(right, w.win));
+        barrier();
+        if (rank == 1 && gate == LOCK)
+            OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, rank, 0, w.win));
+        memcpy(before, w.bytes, MEDIUM);
+        board_reset();
+        if (rank == 0) {
+            OK(gate == LOCK   ? oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, w.win)
+               : gate == POST ? oriel_win_start(&right, 1, 0, w.win)
+                              : oriel_win_fence(ORIEL_MODE_NOPRECEDE, w.win));
+            start(&w, true, sent);
+            board_announce(1);
+            OK(gate == LOCK   ? oriel_win_unlock(right, w.win)
+               : gate == POST ? oriel_win_complete(w.win)
+                              : oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win));
+        } else {
+            board_await(0, 1);
+            CHECK_BYTES(w.bytes, before, MEDIUM);
+            OK(gate == LOCK   ? oriel_win_unlock(rank, w.win)
+               : gate == POST ? oriel_win_post(&left, 1, 0, w.win)
+                              : oriel_win_fence(ORIEL_MODE_NOPRECEDE, w.win));
+            if (gate != LOCK)
+                OK(gate == POST ? oriel_win_wait(w.win)
+                                : oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win));
+        }
+        barrier();
+        if (rank == 1)
+            CHECK_BYTES(w.bytes, sent, MEDIUM);
+        window_close(&w);
+    }
+    free(data), free(sent), free(before);
+}
+
+CASE(references, a_detach_stops_an_origin_that_copies_by_itself, .min_ranks = 2)
+{
+    char *data = allocate(MEDIUM), *before = allocate(MEDIUM);
+    window_t w = open_in_reach(ORIEL_FLAVOR_DYNAMIC, data);
+    OK(oriel_win_detach(w.win, w.bytes));
+    memcpy(before, w.bytes, MEDIUM);
+    fill_pattern(data, MEDIUM, 1000);
+    barrier();
+    REFUSED(move(&w, true, data), ORIEL_ERR_RANGE, "attached");
+    barrier();
+    CHECK_BYTES(w.bytes, before, MEDIUM);
+    OK(oriel_win_attach(w.win, w.bytes, w.size));
+    window_close_locked(&w);
+    free(data), free(before);
 }
