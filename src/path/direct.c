@@ -64,25 +64,18 @@ static size_t blocks_in_stripe(const struct piece *piece)
 void direct_update(const struct hub *hub, struct control *control, uintptr_t memory,
                    struct action action, const struct piece *piece)
 {
-    const struct element *element = &elements[action.element];
-    const size_t span = element->span;
+    const size_t span = elements[action.element].span;
     for (struct piece rest = *piece; rest.blocks;) {
         const size_t at = rest.side[SIDE_TARGET].at + rest.used;
         const size_t room = STRIPE_BYTES - at % STRIPE_BYTES;
         const bool whole = !rest.used && rest.bytes <= room;
         const struct piece part =
             piece_take(&rest, whole ? rest.bytes * blocks_in_stripe(&rest) : MAX(room, span), span);
-        const struct side *side = part.side, target = {memory + at, side[SIDE_TARGET].stride};
-        if (part.bytes == span && part.blocks == 1) {
-            direct_update_one(hub, control, memory, action, at, (const void *)side[SIDE_ORIGIN].at,
-                              (void *)side[SIDE_RESULT].at);
-            continue;
-        }
-        stripe_lock(hub, stripe_at(control, at));
-        if (action.verb == VERB_FETCH)
-            action_copier(action)(side[SIDE_RESULT], target, part.bytes, part.blocks);
-        if (action.op != ORIEL_NO_OP)
-            element->kernels[action.op](target, side[SIDE_ORIGIN], part.bytes, part.blocks);
-        stripe_unlock(stripe_at(control, at));
+        if (part.bytes == span && part.blocks == 1)
+            direct_update_one(hub, control, memory, action, at,
+                              (const void *)part.side[SIDE_ORIGIN].at,
+                              (void *)part.side[SIDE_RESULT].at);
+        else
+            stripe_update(hub, control, memory, action, &part);
     }
 }

@@ -71,6 +71,22 @@ INLINE void word_update(struct action action, uintptr_t element, void *target, c
         memcpy(result, &old, sizeof old);
 }
 
+/* An accumulate call, but no swap, on a piece that lies within one stripe. */
+INLINE void stripe_update(const struct hub *hub, struct control *control, uintptr_t memory,
+                          struct action action, const struct piece *piece)
+{
+    const struct side *side = piece->side;
+    const struct side target = {memory + side[SIDE_TARGET].at, side[SIDE_TARGET].stride};
+    atomic_uint *stripe = stripe_at(control, side[SIDE_TARGET].at);
+    stripe_lock(hub, stripe);
+    if (action.verb == VERB_FETCH)
+        action_copier(action)(side[SIDE_RESULT], target, piece->bytes, piece->blocks);
+    if (action.op != ORIEL_NO_OP)
+        elements[action.element].kernels[action.op](target, side[SIDE_ORIGIN], piece->bytes,
+                                                    piece->blocks);
+    stripe_unlock(stripe);
+}
+
 /* An accumulate call on one element. The result may be the origin. */
 void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
                        struct action action, size_t at, const void *origin, void *result);

@@ -60,7 +60,7 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
 }
 
 /*
- * The short cut for a plain call: a copy or one element on the direct
+ * The short cut for a plain call: a copy or an update within one stripe on the direct
  * path, or a small record by message. False, with nothing done, for all that operate() must see to.
  */
 INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank, ptrdiff_t disp,
@@ -82,11 +82,16 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
         (*status = epoch_admit_first(win, target)) != ORIEL_OK)
         return true;
     if (stamp_holds(&target->fast_stamp, win) &&
-        (action_is_atomic(action) ? count == 1 : bytes < SWEEP_LEAST)) {
+        (action_is_atomic(action) ? count == 1 || at % STRIPE_BYTES + bytes <= STRIPE_BYTES
+                                  : bytes < SWEEP_LEAST)) {
         if (action.verb == VERB_PUT)
             copy_bytes((void *)(target->memory + at), origin, bytes);
         else if (action.verb == VERB_GET)
             copy_bytes(result, (const void *)(target->memory + at), bytes);
+        else if (count > 1)
+            stripe_update(&win->hub, target->control, target->memory, action,
+                          &(struct piece){
+                              bytes, 1, .side = {{at, 0}, side_at(origin, 0), side_at(result, 0)}});
         else
             direct_update_one(&win->hub, target->control, target->memory, action, at, origin,
                               result);
