@@ -29,6 +29,15 @@ enum {
     ACTION_AWAITED = 4,   /* its epoch will end in a wait for the target: a fence or an unlock */
 };
 
+#define PUT_ACTION(flags)                                                                          \
+    {                                                                                              \
+        VERB_PUT, ELEMENT_BYTE, ORIEL_REPLACE, flags                                               \
+    }
+#define GET_ACTION(flags)                                                                          \
+    {                                                                                              \
+        VERB_GET, ELEMENT_BYTE, ORIEL_NO_OP, flags                                                 \
+    }
+
 static inline bool action_is_atomic(struct action action)
 {
     return action.verb >= VERB_ACCUMULATE;

@@ -192,3 +192,24 @@ oriel_status_t batch_add(struct target *target, struct action action, const stru
     }
     return target_check(target);
 }
+
+INLINE oriel_status_t add_crumbs(struct target *target, struct action action,
+                                 const struct crumb *crumbs, size_t count)
+{
+    for (const struct crumb *crumb = crumbs; crumb < crumbs + count; crumb++)
+        TRY(batch_add_small(target, action, crumb->there, crumb->bytes, (const void *)crumb->here,
+                            (void *)crumb->here));
+    return target_check(target);
+}
+
+oriel_status_t batch_add_crumbs(struct target *target, struct action action,
+                                const struct crumb *crumbs, size_t count)
+{
+    TRY(batch_await_credit(target));
+    /* Puts and gets have loops of their own, which test no action. */
+    if (action.verb == VERB_PUT)
+        return add_crumbs(target, (struct action)PUT_ACTION(action.flags), crumbs, count);
+    if (action.verb == VERB_GET)
+        return add_crumbs(target, (struct action)GET_ACTION(action.flags), crumbs, count);
+    return add_crumbs(target, action, crumbs, count);
+}

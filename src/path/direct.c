@@ -79,3 +79,44 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
             stripe_update(hub, control, memory, action, &part);
     }
 }
+
+/* Neighbouring crumbs share one turn at their stripe. */
+static void update_crumbs(const struct target *target, struct action action,
+                          const struct crumb *crumb, const struct crumb *end)
+{
+    atomic_uint *held = NULL;
+    for (; crumb < end; crumb++) {
+        const struct piece piece = piece_of_block(crumb->there, crumb->bytes,
+                                                  (const void *)crumb->here, (void *)crumb->here);
+        atomic_uint *stripe = is_in_one_stripe(crumb->there, crumb->bytes)
+                                  ? stripe_at(target->control, crumb->there)
+                                  : NULL;
+        if (stripe != held) {
+            if (held)
+                stripe_unlock(held);
+            if ((held = stripe))
+                stripe_lock(target->hub, stripe);
+        }
+        if (LIKELY(held))
+            piece_update(target->memory, action, &piece);
+        else
+            direct_update(target->hub, target->control, target->memory, action, &piece);
+    }
+    if (held)
+        stripe_unlock(held);
+}
+
+void direct_apply_crumbs(const struct target *target, struct action action,
+                         const struct crumb *crumbs, size_t count)
+{
+    const struct crumb *end = crumbs + count;
+    const uintptr_t memory = target->memory;
+    if (action.verb == VERB_PUT)
+        for (const struct crumb *crumb = crumbs; crumb < end; crumb++)
+            copy_bytes((void *)(memory + crumb->there), (const void *)crumb->here, crumb->bytes);
+    else if (action.verb == VERB_GET)
+        for (const struct crumb *crumb = crumbs; crumb < end; crumb++)
+            copy_bytes((void *)crumb->here, (const void *)(memory + crumb->there), crumb->bytes);
+    else
+        update_crumbs(target, action, crumbs, end);
+}

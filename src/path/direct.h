@@ -71,25 +71,60 @@ INLINE void word_update(struct action action, uintptr_t element, void *target, c
         memcpy(result, &old, sizeof old);
 }
 
-/* An accumulate call, but no swap, on a piece that lies within one stripe. */
-INLINE void stripe_update(const struct hub *hub, struct control *control, uintptr_t memory,
-                          struct action action, const struct piece *piece)
+INLINE bool is_in_one_stripe(size_t at, size_t bytes)
+{
+    return at % STRIPE_BYTES + bytes <= STRIPE_BYTES;
+}
+
+INLINE struct piece piece_of_block(size_t at, size_t bytes, const void *origin, void *result)
+{
+    return (struct piece){bytes, 1, .side = {{at, 0}, side_at(origin, 0), side_at(result, 0)}};
+}
+
+/* An accumulate call, but no swap. Needs the stripe that holds all of the piece. */
+INLINE void piece_update(uintptr_t memory, struct action action, const struct piece *piece)
 {
     const struct side *side = piece->side;
     const struct side target = {memory + side[SIDE_TARGET].at, side[SIDE_TARGET].stride};
-    atomic_uint *stripe = stripe_at(control, side[SIDE_TARGET].at);
-    stripe_lock(hub, stripe);
     if (action.verb == VERB_FETCH)
         action_copier(action)(side[SIDE_RESULT], target, piece->bytes, piece->blocks);
     if (action.op != ORIEL_NO_OP)
         elements[action.element].kernels[action.op](target, side[SIDE_ORIGIN], piece->bytes,
                                                     piece->blocks);
+}
+
+INLINE void stripe_update(const struct hub *hub, struct control *control, uintptr_t memory,
+                          struct action action, const struct piece *piece)
+{
+    atomic_uint *stripe = stripe_at(control, piece->side[SIDE_TARGET].at);
+    stripe_lock(hub, stripe);
+    piece_update(memory, action, piece);
     stripe_unlock(stripe);
 }
 
 /* An accumulate call on one element. The result may be the origin. */
 void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
                        struct action action, size_t at, const void *origin, void *result);
+
+/* Any call on one block. */
+INLINE void direct_apply_block(const struct hub *hub, struct control *control, uintptr_t memory,
+                               struct action action, size_t at, size_t bytes, const void *origin,
+                               void *result)
+{
+    if (action.verb == VERB_PUT) {
+        copy_bytes((void *)(memory + at), origin, bytes);
+    } else if (action.verb == VERB_GET) {
+        copy_bytes(result, (const void *)(memory + at), bytes);
+    } else if (bytes == elements[action.element].span) {
+        direct_update_one(hub, control, memory, action, at, origin, result);
+    } else {
+        const struct piece piece = piece_of_block(at, bytes, origin, result);
+        if (LIKELY(is_in_one_stripe(at, bytes)))
+            stripe_update(hub, control, memory, action, &piece);
+        else
+            direct_update(hub, control, memory, action, &piece);
+    }
+}
 
 INLINE void direct_apply(const struct hub *hub, struct control *control, uintptr_t memory,
                          struct action action, const struct piece *piece)
@@ -107,6 +142,9 @@ INLINE void direct_apply(const struct hub *hub, struct control *control, uintptr
     else
         copy_blocks(into, from, piece->bytes, piece->blocks);
 }
+
+void direct_apply_crumbs(const struct target *target, struct action action,
+                         const struct crumb *crumbs, size_t count);
 
 /* Release: whoever sees the count sees the data. */
 static inline void counter_add(const struct hub *hub, struct control *control, size_t index)

@@ -92,11 +92,13 @@ static inline oriel_status_t batch_await_credit(struct target *target)
 }
 
 oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece);
+oriel_status_t batch_add_crumbs(struct target *target, struct action action,
+                                const struct crumb *crumbs, size_t count);
 
 /* Sends the open batch, if any, and opens another; NULL if the target has failed. */
 struct parcel *batch_renew(struct target *target);
 
-enum { SMALL_MOST = 256 };
+enum { SMALL_MOST = CRUMB_MOST };
 
 INLINE void landing_start(struct target *target, struct landing *landing, size_t bytes)
 {

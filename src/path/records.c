@@ -106,8 +106,7 @@ static const char *serve_small(struct target *origin, const char *at, const char
         char *result = NULL;
         if (record.flags & (RECORD_STRIDED | RECORD_LARGE) || record.verb >= VERB_NOTICE ||
             bytes > SMALL_MOST || sent > (size_t)(end - data) ||
-            !range_holds(range, record.at, bytes) || !is_valid(action, bytes, 1) ||
-            (action_is_atomic(action) && bytes != elements[action.element].span))
+            !range_holds(range, record.at, bytes) || !is_valid(action, bytes, 1))
             break;
         if (action_fetches(action)) {
             struct parcel *reply = reply_open(origin, bytes);
@@ -116,12 +115,7 @@ static const char *serve_small(struct target *origin, const char *at, const char
             result = reply->body + reply->used;
             reply->used += bytes;
         }
-        if (action.verb == VERB_PUT)
-            copy_bytes((void *)(memory + record.at), data, bytes);
-        else if (action.verb == VERB_GET)
-            copy_bytes(result, (const void *)(memory + record.at), bytes);
-        else
-            direct_update_one(hub, hub->control, memory, action, record.at, data, result);
+        direct_apply_block(hub, hub->control, memory, action, record.at, bytes, data, result);
         at = data + sent;
     }
     return at;

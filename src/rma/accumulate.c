@@ -114,6 +114,9 @@ oriel_status_t oriel_raccumulate(const void *origin, size_t origin_count, oriel_
                                  oriel_request_t *request)
 {
     REQUIRE(request);
+    if (needs_no_request(win, target, request))
+        return oriel_accumulate(origin, origin_count, origin_type, target, disp, target_count,
+                                target_type, op, win);
     return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0), .request = request});
 }
 
@@ -149,6 +152,9 @@ oriel_status_t oriel_rget_accumulate(const void *origin, size_t origin_count,
                                      oriel_win_t win, oriel_request_t *request)
 {
     REQUIRE(request);
+    if (needs_no_request(win, target, request))
+        return oriel_get_accumulate(origin, origin_count, origin_type, result, result_count,
+                                    result_type, target, disp, target_count, target_type, op, win);
     return operate(win, &(struct call){FETCH, .request = request});
 }
 

@@ -30,6 +30,11 @@ INLINE bool is_fast(const struct oriel_win *win, int rank, struct target **targe
     return target_at_hand(win, rank, target) && LIKELY(stamp_holds(&(*target)->fast_stamp, win));
 }
 
+INLINE bool is_fast_and_passive(const struct oriel_win *win, int rank, struct target **target)
+{
+    return is_fast(win, rank, target) && LIKELY(window_access(win) <= ACCESS_LOCK_ALL);
+}
+
 oriel_status_t window_make_target(struct oriel_win *win, int rank, struct target **target);
 
 INLINE oriel_status_t window_target(struct oriel_win *win, int rank, struct target **target)

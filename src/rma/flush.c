@@ -41,8 +41,7 @@ static NOINLINE oriel_status_t flush(struct oriel_win *win, int rank, bool or_al
 INLINE oriel_status_t flush_one(struct oriel_win *win, int rank, enum scope scope)
 {
     struct target *target = NULL;
-    if (UNLIKELY(!is_fast(win, rank, &target) || window_access(win) > ACCESS_LOCK_ALL ||
-                 boot_failures()))
+    if (UNLIKELY(!is_fast_and_passive(win, rank, &target) || boot_failures()))
         return flush(win, rank, false, scope);
     if (scope == SCOPE_REMOTE)
         full_fence();

@@ -19,6 +19,7 @@ struct job {
 };
 
 typedef oriel_status_t visit_fn(struct job *, struct action, const struct piece *);
+typedef oriel_status_t visit_crumbs_fn(struct job *, struct action, const struct crumb *, size_t);
 
 static const char *const side_names[SIDES] = {"target", "origin", "result"};
 
@@ -126,7 +127,17 @@ static NOINLINE oriel_status_t read_any(struct job *job)
     return ORIEL_OK;
 }
 
-static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit)
+static oriel_status_t each_crumb(struct job *job, struct action action, struct cursor *there,
+                                 struct cursor *here, visit_crumbs_fn *visit)
+{
+    struct crumb crumbs[CRUMBS];
+    for (size_t count; (count = walk_crumbs(there, here, crumbs));)
+        TRY(visit(job, action, crumbs, count));
+    return ORIEL_OK;
+}
+
+/* Without `visit_crumbs`, or with three sides, all comes as pieces. */
+static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)
 {
     struct cursor storage[SIDES], *cursors[SIDES] = {0};
     struct action action = job->action;
@@ -137,9 +148,9 @@ static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit)
                          i == SIDE_TARGET ? job->piece.side[i].at
                                           : (uintptr_t)job->call->side[i].at,
                          job->call->side[i].count, job->types[i], view_of(action));
-    for (size_t left = job->bytes; left; left -= piece.bytes * piece.blocks) {
+    while (job->bytes && cursors[SIDE_TARGET]->blocks) {
         /* An origin may be shorter than its target, whose rest is then only fetched. */
-        if (!cursors[SIDE_ORIGIN] || !cursors[SIDE_ORIGIN]->blocks) {
+        if (action_fetches(action) && (!cursors[SIDE_ORIGIN] || !cursors[SIDE_ORIGIN]->blocks)) {
             cursors[SIDE_ORIGIN] = NULL;
             action.op = ORIEL_NO_OP;
         }
@@ -147,13 +158,19 @@ static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit)
             break;
         action.flags |= piece.bytes != job->bytes ? ACTION_SCATTERED : 0;
         TRY(visit(job, action, &piece));
+        if (visit_crumbs && piece_is_slight(&piece) && action.flags & ACTION_SCATTERED &&
+            (!cursors[SIDE_ORIGIN] || !cursors[SIDE_RESULT]))
+            TRY(each_crumb(job, action, cursors[SIDE_TARGET],
+                           cursors[cursors[SIDE_ORIGIN] ? SIDE_ORIGIN : SIDE_RESULT],
+                           visit_crumbs));
     }
     return ORIEL_OK;
 }
 
-INLINE oriel_status_t each_piece(struct job *job, visit_fn *visit)
+INLINE oriel_status_t each_piece(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)
 {
-    return LIKELY(job->plain) ? visit(job, job->action, &job->piece) : walk(job, visit);
+    return LIKELY(job->plain) ? visit(job, job->action, &job->piece)
+                              : walk(job, visit, visit_crumbs);
 }
 
 static inline oriel_status_t apply_direct(struct job *job, struct action action,
@@ -164,6 +181,13 @@ static inline oriel_status_t apply_direct(struct job *job, struct action action,
         direct_sweep(target, action, piece);
     else
         direct_apply(target->hub, target->control, target->memory, action, piece);
+    return ORIEL_OK;
+}
+
+static oriel_status_t apply_direct_crumbs(struct job *job, struct action action,
+                                          const struct crumb *crumbs, size_t count)
+{
+    direct_apply_crumbs(job->target, action, crumbs, count);
     return ORIEL_OK;
 }
 
@@ -205,18 +229,29 @@ static inline oriel_status_t route(struct job *job, struct action action, const 
     return route_piece(job->target, action, piece, &job->paths);
 }
 
+/* They are too small for RDMA. */
+static oriel_status_t route_crumbs(struct job *job, struct action action,
+                                   const struct crumb *crumbs, size_t count)
+{
+    if (wants_vouching(OWNER(job->target->hub, struct oriel_win, hub)))
+        for (size_t i = 0; i < count; i++)
+            TRY(key_vouch(job->target, (struct side){crumbs[i].there, 0}, crumbs[i].bytes, 1));
+    job->paths |= ORIEL_PATH_MESSAGE;
+    return batch_add_crumbs(job->target, action, crumbs, count);
+}
+
 INLINE oriel_status_t issue(struct job *job)
 {
     struct target *target = job->target;
     const bool by_ucp = UNLIKELY(target->hub->ucp_atomics) && action_is_atomic(job->action);
     if (UNLIKELY(target->control) && !by_ucp) {
         job->paths = ORIEL_PATH_DIRECT;
-        TRY(each_piece(job, vet_attached));
-        return each_piece(job, apply_attached);
+        TRY(each_piece(job, vet_attached, NULL));
+        return each_piece(job, apply_attached, NULL);
     }
     if (by_ucp)
-        TRY(each_piece(job, vet_atomics));
-    TRY(each_piece(job, route));
+        TRY(each_piece(job, vet_atomics, NULL));
+    TRY(each_piece(job, route, by_ucp ? NULL : route_crumbs));
     /* The epochs take all that was issued to a direct target to be complete. */
     return UNLIKELY(target->control) ? target_wait(target, SCOPE_RDMA, tickets) : ORIEL_OK;
 }
@@ -272,7 +307,6 @@ oriel_status_t operate(struct oriel_win *win, const struct call *call)
     job.action = call->action;
     job.paths = 0;
     if (UNLIKELY(call->request)) {
-        *call->request = NULL;
         REQUIRE(win);
         TRY(check_passive(win));
     }
@@ -294,7 +328,7 @@ oriel_status_t operate(struct oriel_win *win, const struct call *call)
         worker_enter();
         TRY(worker_leave_with(operate_owned(&job)));
     } else {
-        TRY(each_piece(&job, apply_direct));
+        TRY(each_piece(&job, apply_direct, apply_direct_crumbs));
         if (UNLIKELY(counted))
             TRY(notify(job.target, call->counter));
         if (job.bytes)

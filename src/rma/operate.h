@@ -37,6 +37,14 @@ static inline oriel_status_t counter_check(const struct hub *hub, size_t counter
     return ORIEL_OK;
 }
 
+/* Whether a request form is just its plain twin, which is complete on return. Clears `*request`. */
+INLINE bool needs_no_request(const struct oriel_win *win, int rank, oriel_request_t *request)
+{
+    struct target *target = NULL;
+    *request = NULL;
+    return is_fast_and_passive(win, rank, &target);
+}
+
 /* Where `bytes` at `disp` lie in the target's window, if they do. */
 INLINE bool locate(const struct target *target, ptrdiff_t disp, size_t bytes, size_t *offset)
 {
@@ -60,7 +68,7 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
 }
 
 /*
- * The short cut for a plain call: a copy or an update within one stripe on the direct
+ * The short cut for a plain call: one block on the direct
  * path, or a small record by message. False, with nothing done, for all that operate() must see to.
  */
 INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank, ptrdiff_t disp,
@@ -81,20 +89,9 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
     if (UNLIKELY(!stamp_holds(&target->stamp, win)) &&
         (*status = epoch_admit_first(win, target)) != ORIEL_OK)
         return true;
-    if (stamp_holds(&target->fast_stamp, win) &&
-        (action_is_atomic(action) ? count == 1 || at % STRIPE_BYTES + bytes <= STRIPE_BYTES
-                                  : bytes < SWEEP_LEAST)) {
-        if (action.verb == VERB_PUT)
-            copy_bytes((void *)(target->memory + at), origin, bytes);
-        else if (action.verb == VERB_GET)
-            copy_bytes(result, (const void *)(target->memory + at), bytes);
-        else if (count > 1)
-            stripe_update(&win->hub, target->control, target->memory, action,
-                          &(struct piece){
-                              bytes, 1, .side = {{at, 0}, side_at(origin, 0), side_at(result, 0)}});
-        else
-            direct_update_one(&win->hub, target->control, target->memory, action, at, origin,
-                              result);
+    if (stamp_holds(&target->fast_stamp, win) && bytes < SWEEP_LEAST) {
+        direct_apply_block(&win->hub, target->control, target->memory, action, at, bytes, origin,
+                           result);
         *status = action_is_atomic(action) ? nudge_after(target) : ORIEL_OK;
         return true;
     }

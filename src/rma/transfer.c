@@ -2,14 +2,6 @@
 /* Put and get. Each tries a word on the direct path, then any plain call, then the rest. */
 #include "rma/operate.h"
 
-#define PUT_ACTION(flags)                                                                          \
-    {                                                                                              \
-        VERB_PUT, ELEMENT_BYTE, ORIEL_REPLACE, flags                                               \
-    }
-#define GET_ACTION(flags)                                                                          \
-    {                                                                                              \
-        VERB_GET, ELEMENT_BYTE, ORIEL_NO_OP, flags                                                 \
-    }
 #define SIDES_WITH(local_side)                                                                     \
     .rank = target, .disp = disp, .side[SIDE_TARGET] = {NULL, target_count, target_type},          \
     .side[local_side] = {origin, origin_count, origin_type}
@@ -31,11 +23,39 @@ INLINE bool is_mapped_word(const void *origin, size_t count, oriel_type_t type, 
     return true;
 }
 
+/* The size of `count` of a type if they are one block from its start, or else 0. */
+INLINE size_t block_bytes(oriel_type_t type, size_t count)
+{
+    size_t bytes = 0;
+    if ((uintptr_t)type < LAYOUT_LEAST)
+        return plain_bytes(type, count);
+    const struct part *root = &type->root[VIEW_BYTES];
+    if (root->count != 1 || root->inner || root->offset || settings.contiguous_only ||
+        (count > 1 && type->extent != (ptrdiff_t)root->bytes) ||
+        __builtin_mul_overflow(count, root->bytes, &bytes))
+        return 0;
+    return bytes;
+}
+
+/* The short cut for sides that differ in their types, but are each the same one block. */
+INLINE bool move_block(struct action action, const void *origin, size_t origin_count,
+                       oriel_type_t origin_type, int target, ptrdiff_t disp, size_t target_count,
+                       oriel_type_t target_type, oriel_win_t win, oriel_status_t *status)
+{
+    const size_t bytes = block_bytes(target_type, target_count);
+    return bytes && bytes == block_bytes(origin_type, origin_count) &&
+           operate_plain(win, action, target, disp, bytes, ORIEL_BYTE, origin, (void *)origin,
+                         status);
+}
+
 static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,
                                        oriel_type_t origin_type, int target, ptrdiff_t disp,
                                        size_t target_count, oriel_type_t target_type,
                                        oriel_win_t win)
 {
+    oriel_status_t status = ORIEL_OK;
+    if (move_block((struct action)PUT_ACTION(0), ARGUMENTS, &status))
+        return status;
     return operate(win, &(struct call){PUT(0)});
 }
 
@@ -43,6 +63,9 @@ static NOINLINE oriel_status_t get_any(void *origin, size_t origin_count, oriel_
                                        int target, ptrdiff_t disp, size_t target_count,
                                        oriel_type_t target_type, oriel_win_t win)
 {
+    oriel_status_t status = ORIEL_OK;
+    if (move_block((struct action)GET_ACTION(0), ARGUMENTS, &status))
+        return status;
     return operate(win, &(struct call){GET(0)});
 }
 
@@ -97,6 +120,8 @@ oriel_status_t oriel_rput(const void *origin, size_t origin_count, oriel_type_t 
                           oriel_win_t win, oriel_request_t *request)
 {
     REQUIRE(request);
+    if (needs_no_request(win, target, request))
+        return oriel_put(ARGUMENTS);
     return operate(win, &(struct call){PUT(0), .request = request});
 }
 
@@ -105,6 +130,8 @@ oriel_status_t oriel_rget(void *origin, size_t origin_count, oriel_type_t origin
                           oriel_win_t win, oriel_request_t *request)
 {
     REQUIRE(request);
+    if (needs_no_request(win, target, request))
+        return oriel_get(ARGUMENTS);
     return operate(win, &(struct call){GET(0), .request = request});
 }
 

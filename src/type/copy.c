@@ -45,8 +45,10 @@ enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
 /*
  * On Zen 3, data of the shared cache's size moves 7 to 10% faster by vectors with prefetches. Zen 4
  * loses 20% by prefetches, and never by vectors. GCC 12 calls both znver3, but Zen 4 has AVX-512.
+ * AMD's string instruction is 20 times slower if the destination lies just after the source in its
+ * page, as memory from malloc does after a window's.
  */
-static enum way fastest_way(size_t bytes)
+static enum way fastest_way(size_t bytes, size_t distance)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_is("amdfam19h") && bytes <= 8 << 20) {
@@ -55,8 +57,10 @@ static enum way fastest_way(size_t bytes)
         if (bytes >= 256 << 10)
             return BY_PREFETCHED_VECTORS;
     }
+    if (distance % ALIAS_PERIOD - 1 < CACHE_LINE - 1 && __builtin_cpu_is("amd"))
+        return BY_VECTORS;
 #endif
-    return (void)bytes, BY_LIBRARY;
+    return (void)bytes, (void)distance, BY_LIBRARY;
 }
 
 VECTORISED static void copy_by_vectors(char *into, const char *from, size_t bytes, bool prefetch)
@@ -78,16 +82,15 @@ VECTORISED static void copy_by_vectors(char *into, const char *from, size_t byte
 
 /*
  * glibc's string instruction is usually the fastest, but it drops that above the size of a core's
- * cache, hence the chunks. On AMD's cores it is 20 times slower if `into` lies just after `from` in
- * its page, as memory from malloc does after a window's.
+ * cache, hence the chunks.
  */
 void copy_large(char *into, const char *from, size_t bytes)
 {
     const size_t distance = (uintptr_t)into - (uintptr_t)from;
-    const enum way way = fastest_way(bytes);
+    const enum way way = fastest_way(bytes, distance);
     if (UNLIKELY(distance < bytes))
         memmove(into, from, bytes);
-    else if (way != BY_LIBRARY || distance % ALIAS_PERIOD - 1 < CACHE_LINE - 1)
+    else if (way != BY_LIBRARY)
         copy_by_vectors(into, from, bytes, way == BY_PREFETCHED_VECTORS);
     else
         for (size_t done = 0; done < bytes; done += CHUNK)

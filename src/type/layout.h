@@ -33,6 +33,8 @@ struct oriel_type {
 
 extern INTERNAL struct oriel_type predefined_types[ELEMENTS];
 
+enum { LAYOUT_LEAST = 4096 }; /* as a handle, which is its address */
+
 static inline bool type_is_predefined(oriel_type_t type)
 {
     return (uintptr_t)type < ELEMENTS;
@@ -40,7 +42,7 @@ static inline bool type_is_predefined(oriel_type_t type)
 
 static inline oriel_status_t type_resolve(oriel_type_t handle, const struct oriel_type **type)
 {
-    if (UNLIKELY(!handle || (!type_is_predefined(handle) && (uintptr_t)handle < 4096)))
+    if (UNLIKELY(!handle || (!type_is_predefined(handle) && (uintptr_t)handle < LAYOUT_LEAST)))
         return FAIL(ORIEL_ERR_TYPE, "%zu is neither a predefined type nor a layout",
                     (size_t)handle);
     *type = type_is_predefined(handle) ? &predefined_types[(uintptr_t)handle] : handle;

@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "type/walk.h"
 
+INLINE void cursor_enter(struct cursor *cursor, const struct part *part, uintptr_t at)
+{
+    cursor->block = (struct side){at, part->stride};
+    cursor->bytes = part->bytes;
+    cursor->blocks = part->count;
+}
+
 /* Finds the next part that is made of blocks; leaves `blocks` 0 at the end. */
 static void cursor_descend(struct cursor *cursor)
 {
@@ -20,9 +27,7 @@ static void cursor_descend(struct cursor *cursor)
             top->index = 0;
         }
         if (!part->inner) {
-            cursor->block = (struct side){at, part->stride};
-            cursor->bytes = part->bytes;
-            cursor->blocks = part->count;
+            cursor_enter(cursor, part, at);
             break;
         }
         *++top = (struct frame){part->inner->parts, part->inner->parts + part->inner->count, 0, at};
@@ -65,7 +70,23 @@ static size_t cursor_room(const struct cursor *cursor, size_t bytes, size_t want
     return wanted == 1 ? 1 : MIN(wanted, (cursor->bytes - cursor->used) / bytes);
 }
 
-static struct side cursor_take(struct cursor *cursor, size_t bytes, size_t blocks)
+/* Passes `blocks` whole blocks of the run. Mostly, the next run is just the next part. */
+INLINE void cursor_pass(struct cursor *cursor, size_t blocks)
+{
+    struct frame *top = cursor->top;
+    side_skip(&cursor->block, blocks);
+    if ((cursor->blocks -= blocks))
+        return;
+    const struct part *part = top->part;
+    if (UNLIKELY(part == top->end || part->inner)) {
+        cursor_advance(cursor);
+        return;
+    }
+    top->part++;
+    cursor_enter(cursor, part, top->base + (uintptr_t)part->offset);
+}
+
+INLINE struct side cursor_take(struct cursor *cursor, size_t bytes, size_t blocks)
 {
     struct side side = cursor->block;
     if (cursor->bytes != bytes) {
@@ -76,29 +97,77 @@ static struct side cursor_take(struct cursor *cursor, size_t bytes, size_t block
         cursor->used = 0;
         blocks = 1;
     }
-    side_skip(&cursor->block, blocks);
-    cursor->blocks -= blocks;
-    if (!cursor->blocks)
-        cursor_advance(cursor);
+    cursor_pass(cursor, blocks);
     return side;
 }
 
 bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece)
 {
     size_t bytes = SIZE_MAX, blocks = SIZE_MAX;
+#pragma GCC unroll 3
     for (int i = 0; i < SIDES; i++) {
         if (cursors[i] && !cursors[i]->blocks)
             return false;
         if (cursors[i])
             bytes = MIN(bytes, cursors[i]->bytes - cursors[i]->used);
     }
+#pragma GCC unroll 3
     for (int i = 0; i < SIDES; i++)
         if (cursors[i])
             blocks = cursor_room(cursors[i], bytes, blocks);
     piece->bytes = bytes;
     piece->blocks = blocks;
     piece->used = 0;
+#pragma GCC unroll 3
     for (int i = 0; i < SIDES; i++)
         piece->side[i] = cursors[i] ? cursor_take(cursors[i], bytes, blocks) : (struct side){0};
     return true;
+}
+
+/* What is left of a cursor's block, kept in registers; nothing at the cursor's end. */
+struct hand {
+    uintptr_t at;
+    size_t left;
+};
+
+INLINE struct hand hand_of(const struct cursor *cursor)
+{
+    return (struct hand){cursor->block.at + cursor->used,
+                         cursor->blocks ? cursor->bytes - cursor->used : 0};
+}
+
+/* False if the cursor has ended. */
+INLINE bool hand_pass(struct hand *hand, struct cursor *cursor, size_t bytes)
+{
+    hand->at += bytes;
+    if ((hand->left -= bytes))
+        return true;
+    cursor_pass(cursor, 1);
+    *hand = (struct hand){cursor->block.at, cursor->bytes};
+    return cursor->blocks;
+}
+
+INLINE bool has_run(const struct cursor *cursor, size_t bytes)
+{
+    return cursor->bytes == bytes ? cursor->blocks >= RUN_LEAST
+                                  : cursor->bytes - cursor->used >= RUN_LEAST * bytes;
+}
+
+size_t walk_crumbs(struct cursor *restrict there, struct cursor *restrict here,
+                   struct crumb crumbs[restrict CRUMBS])
+{
+    struct hand far = hand_of(there), near = hand_of(here);
+    size_t bytes = MIN(far.left, near.left);
+    if (!bytes || bytes > CRUMB_MOST || (has_run(there, bytes) && has_run(here, bytes)))
+        return 0;
+    struct crumb *crumb = crumbs;
+    for (bool goes_on = true; goes_on && bytes <= CRUMB_MOST && crumb < crumbs + CRUMBS;
+         bytes = MIN(far.left, near.left)) {
+        *crumb++ = (struct crumb){far.at, near.at, bytes};
+        goes_on = hand_pass(&far, there, bytes);
+        goes_on &= hand_pass(&near, here, bytes);
+    }
+    there->used = there->bytes - far.left;
+    here->used = here->bytes - near.left;
+    return (size_t)(crumb - crumbs);
 }

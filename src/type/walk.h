@@ -37,6 +37,24 @@ void cursor_start(struct cursor *cursor, uintptr_t base, size_t count,
 /* Gives the next piece, or false when a side has ended. Cursors of unused sides are NULL. */
 bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
 
+/* Where a layout is irregular, its pieces are a few small blocks. Crumbs cost far less for those.
+ */
+struct crumb {
+    uintptr_t there, here; /* on the target's side, and on the other */
+    size_t bytes;
+};
+
+enum { CRUMB_MOST = 256, CRUMBS = 64, RUN_LEAST = 8 /* blocks that are worth a piece */ };
+
+static inline bool piece_is_slight(const struct piece *piece)
+{
+    return piece->blocks < RUN_LEAST && piece->bytes <= CRUMB_MOST;
+}
+
+/* Goes on for two sides, block by block, unless a piece would be worth it. Returns how many. */
+size_t walk_crumbs(struct cursor *restrict there, struct cursor *restrict here,
+                   struct crumb crumbs[restrict CRUMBS]);
+
 static inline void piece_skip(struct piece *piece, size_t blocks)
 {
     piece->blocks -= blocks;

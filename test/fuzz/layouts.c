@@ -71,6 +71,13 @@ static void walk(const struct oriel_type *type, size_t count, enum view view)
         check_side(piece.side[0], &piece, low, high);
         check_side(piece.side[1], &piece, 0, size);
         walked += piece.bytes * piece.blocks;
+        struct crumb crumbs[CRUMBS];
+        for (size_t i = 0, made = walk_crumbs(&laid_out, &packed, crumbs); i < made; i++) {
+            assert(crumbs[i].bytes && crumbs[i].here == walked);
+            check_side((struct side){crumbs[i].there, 0},
+                       &(struct piece){.bytes = crumbs[i].bytes, .blocks = 1}, low, high);
+            walked += crumbs[i].bytes;
+        }
         if (pieces == PIECES_MOST)
             return;
     }

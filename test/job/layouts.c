@@ -106,6 +106,60 @@ CASE(layouts, long_layouts_travel_in_pieces, .each_flavor = true)
     window_close_locked(&w);
 }
 
+/* Each is one block, but only the first lies at its start and repeats without a gap. */
+CASE(layouts, single_blocks_keep_their_offset_and_extent, .each_flavor = true)
+{
+    enum { KINDS = 3, WORDS = 5 };
+    static const int64_t sent[] = {1, 2, 3, 4};
+    static const int64_t expected[KINDS][WORDS] = {
+        {1, 2, 3, 4, 0}, {0, 1, 2, 3, 4}, {1, 2, 0, 3, 4}};
+    oriel_type_t types[KINDS];
+    OK(oriel_type_contiguous(2, ORIEL_INT64, &types[0]));
+    OK(oriel_type_indexed(1, (size_t[]){2}, (ptrdiff_t[]){8}, ORIEL_INT64, &types[1]));
+    OK(oriel_type_resized(types[0], 0, 24, &types[2]));
+    window_t w = window_open_locked(sizeof expected, NULL);
+    for (size_t i = 0; i < KINDS; i++) {
+        const ptrdiff_t at = word_at(&w, right, i * WORDS);
+        int64_t fetched[WORDS] = {0};
+        OK(oriel_put(sent, sizeof sent, ORIEL_BYTE, right, at, 2, types[i], w.win));
+        OK(oriel_win_flush(right, w.win));
+        OK(oriel_get(fetched, 2, types[i], right, at, 2, types[i], w.win));
+        OK(oriel_win_flush(right, w.win));
+        CHECK_BYTES(fetched, expected[i], sizeof fetched);
+    }
+    window_settle(&w);
+    CHECK_BYTES(w.words, expected, sizeof expected);
+    window_close_locked(&w);
+    for (size_t i = 0; i < KINDS; i++)
+        OK(oriel_type_free(&types[i]));
+}
+
+/* Blocks of 2 and 3 words, at a period that makes some of them span two locks' stripes. */
+CASE(layouts, irregular_accumulates_of_all_ranks_lose_nothing, .each_flavor = true)
+{
+    enum { BLOCKS = 8000, PERIOD = 7, ROUNDS = 5 };
+    static size_t lengths[BLOCKS];
+    static ptrdiff_t starts[BLOCKS];
+    static int64_t ones[BLOCKS / 2 * 5];
+    oriel_type_t type;
+    window_t w = window_open_locked(sizeof(int64_t[BLOCKS / 2][PERIOD]), NULL);
+    const size_t blocks = window_has_ucp_atomics(&w) ? BLOCKS / 100 : BLOCKS;
+    for (size_t i = 0; i < COUNT(ones); i++)
+        ones[i] = 1;
+    for (size_t i = 0; i < blocks; i++)
+        lengths[i] = 2 + i % 2, starts[i] = (ptrdiff_t)(8 * (i / 2 * PERIOD + i % 2 * 3));
+    OK(oriel_type_indexed(blocks, lengths, starts, ORIEL_INT64, &type));
+    for (int round = 0; round < ROUNDS; round++)
+        OK(oriel_accumulate(ones, blocks / 2 * 5, ORIEL_INT64, 0, word_at(&w, 0, 0), 1, type,
+                            ORIEL_SUM, w.win));
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (size_t i = 0; rank == 0 && i < blocks / 2 * PERIOD; i++)
+        CHECK_EQ(w.words[i], i % PERIOD == 2 || i % PERIOD == 6 ? 0 : ROUNDS * ranks);
+    window_close_locked(&w);
+    OK(oriel_type_free(&type));
+}
+
 CASE(layouts, a_struct_of_several_types_at_absolute_addresses, .each_flavor = true)
 {
     typedef struct {

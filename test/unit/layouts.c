@@ -99,29 +99,53 @@ Test(layouts, the_deepest_one_can_be_walked_and_a_deeper_one_is_refused)
     OK(oriel_type_free(&type));
 }
 
+struct tour {
+    sample_t samples[SIDES];
+    struct cursor cursors[SIDES];
+    size_t word;
+};
+
+static void tour_start(struct tour *tour, const size_t which[SIDES], size_t words)
+{
+    tour->word = 0;
+    for (int side = 0; side < SIDES; side++) {
+        const struct oriel_type *type = NULL;
+        tour->samples[side] = sample_make(which[side], words);
+        cr_assert_eq(type_resolve(tour->samples[side].type, &type), ORIEL_OK);
+        cursor_start(&tour->cursors[side], 0, tour->samples[side].count, type, VIEW_BYTES);
+    }
+}
+
+static void tour_check(struct tour *tour, struct piece piece, int sides)
+{
+    for (; piece.blocks; piece_skip(&piece, 1))
+        for (size_t at = 0; at < piece.bytes; at += 8, tour->word++)
+            for (int side = 0; side < sides; side++) {
+                const sample_t *sample = &tour->samples[side];
+                if (tour->word >= sample->words ||
+                    (ptrdiff_t)(piece.side[side].at + at) != 8 * sample->places[tour->word])
+                    cr_assert_fail("word %zu of %s", tour->word, sample->name);
+            }
+}
+
+static void tour_end(struct tour *tour)
+{
+    cr_assert_eq(tour->word, tour->samples[0].words);
+    for (int side = 0; side < SIDES; side++)
+        sample_free(&tour->samples[side]);
+}
+
 /* Returns the number of pieces. */
 static size_t check_walk(const size_t which[SIDES], size_t words)
 {
-    sample_t samples[SIDES];
-    struct cursor cursors[SIDES];
+    struct tour tour;
+    struct cursor *cursors = tour.cursors;
     struct piece piece;
-    size_t word = 0, pieces = 0;
-    for (int side = 0; side < SIDES; side++) {
-        const struct oriel_type *type = NULL;
-        samples[side] = sample_make(which[side], words);
-        cr_assert_eq(type_resolve(samples[side].type, &type), ORIEL_OK);
-        cursor_start(&cursors[side], 0, samples[side].count, type, VIEW_BYTES);
-    }
+    size_t pieces = 0;
+    tour_start(&tour, which, words);
     for (; walk_next((struct cursor *[]){&cursors[0], &cursors[1], &cursors[2]}, &piece); pieces++)
-        for (; piece.blocks; piece_skip(&piece, 1))
-            for (size_t at = 0; at < piece.bytes; at += 8, word++)
-                for (int side = 0; side < SIDES; side++)
-                    if (word >= words ||
-                        (ptrdiff_t)(piece.side[side].at + at) != 8 * samples[side].places[word])
-                        cr_assert_fail("word %zu of %s", word, samples[side].name);
-    cr_assert_eq(word, words);
-    for (int side = 0; side < SIDES; side++)
-        sample_free(&samples[side]);
+        tour_check(&tour, piece, SIDES);
+    tour_end(&tour);
     return pieces;
 }
 
@@ -130,6 +154,32 @@ Test(layouts, any_three_are_walked_word_for_word)
     for (size_t i = 0; i < (size_t)SAMPLES * SAMPLES * SAMPLES; i++)
         check_walk((size_t[]){i % SAMPLES, i / SAMPLES % SAMPLES, i / SAMPLES / SAMPLES},
                    SAMPLE_UNIT * (1 + i % 3));
+}
+
+Test(layouts, any_two_are_walked_in_crumbs_and_pieces_by_turns)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < (size_t)SAMPLES * SAMPLES * 2; i++) {
+        struct tour tour;
+        struct cursor *cursors = tour.cursors;
+        struct crumb crumbs[CRUMBS];
+        struct piece piece;
+        tour_start(&tour, (size_t[]){i / 2 % SAMPLES, i / 2 / SAMPLES, 0},
+                   (size_t)SAMPLE_UNIT * (i % 2 ? 50 : 1));
+        while (walk_next((struct cursor *[SIDES]){&cursors[0], &cursors[1]}, &piece)) {
+            tour_check(&tour, piece, 2);
+            const size_t count = walk_crumbs(&cursors[0], &cursors[1], crumbs);
+            for (const struct crumb *crumb = crumbs; crumb < crumbs + count; crumb++, total++) {
+                cr_assert_leq(crumb->bytes, CRUMB_MOST);
+                tour_check(
+                    &tour,
+                    (struct piece){crumb->bytes, 1, .side = {{crumb->there, 0}, {crumb->here, 0}}},
+                    2);
+            }
+        }
+        tour_end(&tour);
+    }
+    cr_expect_gt(total, 0);
 }
 
 Test(layouts, a_vector_against_contiguous_data_is_one_piece)
