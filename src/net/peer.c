@@ -77,6 +77,7 @@ void peer_fail(struct peer *peer, const char *cause)
     if (peer->cause)
         return;
     peer->cause = cause;
+    rings_cut_off(peer);
     atomic_store_explicit(&peer->failed, true, memory_order_relaxed);
     atomic_fetch_add_explicit(&boot.failures, 1, memory_order_release);
 }

@@ -7,6 +7,7 @@
 #include "net/ring.h"
 #include "type/element.h"
 
+#include <errno.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -27,15 +28,24 @@ static bool write_to(const struct ring_end *end, void *into, const void *from, s
     return process_vm_writev(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
 }
 
-static bool is_readable(const struct ring_end *end)
+/* A process that refuses to be read, unlike one that is gone, may still write. */
+static enum { END_READABLE, END_REFUSES, END_GONE } end_probe(const struct ring_end *end)
 {
     const void *home = NULL;
-    return read_from(end, (void *)&home, end->home, sizeof home) && home == end->home;
+    if (!read_from(end, (void *)&home, end->home, sizeof home))
+        return errno == EPERM ? END_REFUSES : END_GONE;
+    return home == end->home ? END_READABLE : END_GONE;
+}
+
+/* For turn `spins` of a wait for that end. */
+static bool is_gone(const struct ring_end *end, unsigned spins)
+{
+    return spins % 4096 == 0 && end_probe(end) == END_GONE;
 }
 
 static void end_take(struct ring_end *end)
 {
-    *end = (struct ring_end){getpid(), (const void *)&end->home};
+    *end = (struct ring_end){own_card->id, getpid(), (const void *)&end->home};
 }
 
 bool peer_in_reach(struct peer *peer)
@@ -45,18 +55,34 @@ bool peer_in_reach(struct peer *peer)
     if (writer && !writer->has_probed &&
         atomic_load_explicit(&ring_of(writer)->read, memory_order_acquire)) {
         writer->has_probed = true;
-        writer->reaches = is_readable(&ring_of(writer)->reader);
+        writer->reaches = end_probe(&ring_of(writer)->reader) == END_READABLE;
     }
-    return writer && writer->reaches;
+    return writer && writer->reaches && !peer_failed(peer);
 }
 
 bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes)
 {
-    const struct ring_end *end = &ring_of(peer->writer)->reader;
-    const bool copied = puts ? write_to(end, (void *)there, here, bytes)
-                             : read_from(end, here, (const void *)there, bytes);
+    struct ring *ring = ring_of(peer->writer);
+    /* Pairs with the fence in references_cut(): either this sees the cut, or that the copy. */
+    atomic_store_explicit(&ring->copying, true, memory_order_relaxed);
     full_fence();
+    const bool copied = !atomic_load_explicit(&ring->cut, memory_order_relaxed) &&
+                        (puts ? write_to(&ring->reader, (void *)there, here, bytes)
+                              : read_from(&ring->reader, here, (const void *)there, bytes));
+    full_fence();
+    atomic_store_explicit(&ring->copying, false, memory_order_relaxed);
     return copied;
+}
+
+void references_cut(struct ring *ring, bool as_reader)
+{
+    atomic_store_explicit(&ring->cut, true, memory_order_relaxed);
+    full_fence();
+    for (unsigned spins = 1;
+         as_reader && atomic_load_explicit(&ring->copying, memory_order_acquire) &&
+         !is_gone(&ring->writer, spins);
+         spins++)
+        spin_turn(spins);
 }
 
 static bool share_claim(struct ring *ring, unsigned state)
@@ -92,11 +118,12 @@ static void share_offer(struct ring *ring, char *into, const char *from, size_t 
 static bool share_end(struct ring *ring, bool insists)
 {
     for (unsigned spins = 1;; spins++) {
-        const bool is_gone = spins % 4096 == 0 && !is_readable(&ring->writer);
-        if ((!insists || is_gone) && share_claim(ring, SHARE_NONE))
+        const bool gone = is_gone(&ring->writer, spins);
+        insists &= !atomic_load_explicit(&ring->cut, memory_order_relaxed);
+        if ((!insists || gone) && share_claim(ring, SHARE_NONE))
             return false;
         const unsigned state = atomic_load_explicit(&ring->share_state, memory_order_acquire);
-        if (state == SHARE_NONE || state == SHARE_COPIED || is_gone)
+        if (state == SHARE_NONE || state == SHARE_COPIED || gone)
             return state == SHARE_COPIED;
         if (insists)
             rings_help(); /* the writer may be waiting likewise */
@@ -113,6 +140,8 @@ static bool follow(struct ring *ring, char *into, const char *from, size_t bytes
          read_from(&ring->writer, into + half, from + half, bytes - half)) &&
         has_half)
         return true;
+    if (end_probe(&ring->writer) == END_REFUSES)
+        atomic_store_explicit(&ring->takes_references, false, memory_order_relaxed);
     /* Memory that the kernel cannot pin, such as a mapped device, can be read only by its owner. */
     share_offer(ring, into, from, bytes);
     return share_end(ring, true);
@@ -154,9 +183,12 @@ void references_offer(struct writer *writer)
 
 void references_accept(const struct reader *reader)
 {
+    const struct peer *peer = peer_find(reader->ring->writer.id);
+    if (!peer || peer_failed(peer))
+        references_cut(reader->ring, true);
     end_take(&reader->ring->reader);
-    atomic_store_explicit(&reader->ring->takes_references, is_readable(&reader->ring->writer),
-                          memory_order_relaxed);
+    atomic_store_explicit(&reader->ring->takes_references,
+                          end_probe(&reader->ring->writer) == END_READABLE, memory_order_relaxed);
 }
 
 static bool can_refer(struct peer *peer)

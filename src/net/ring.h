@@ -15,6 +15,7 @@ struct WIRE reference {
 
 /* One of a ring's two processes. Whoever finds `home` at `home` there can reach its memory. */
 struct ring_end {
+    uint64_t id; /* as a peer */
     int process;
     const void *home;
 };
@@ -28,6 +29,7 @@ struct ring {
 
     _Alignas(CACHE_LINE) atomic_bool asleep;
     atomic_bool takes_references; /* relaxed: the writer may learn of it at any time */
+    atomic_bool cut, copying;     /* one end has given the other up; the writer is in peer_copy() */
     struct ring_end writer, reader;
     /* A slot never wraps: the last may run over the end. */
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
@@ -65,6 +67,9 @@ bool ring_send_reference(struct peer *peer, const struct header *header, size_t 
 /* Copies what the reader has asked its writer to, if anything; or does so for all of them. */
 void references_help(const struct writer *writer);
 void rings_help(void);
+
+/* Ends all copying between the two ends, at the word of one. */
+void references_cut(struct ring *ring, bool as_reader);
 
 /* For each end of a new ring. */
 void references_offer(struct writer *writer);

@@ -78,6 +78,8 @@ void ring_accept(const struct message *message);
 unsigned rings_poll(unsigned most);
 /* Has writers wake the worker from now on. False if a message is there already. */
 bool rings_arm(void);
+/* On return, the peer reaches this process's memory no more, though it may still be alive. */
+void rings_cut_off(const struct peer *peer);
 void rings_release(void);
 
 /* reference.c */

@@ -196,9 +196,12 @@ oriel_status_t batch_add(struct target *target, struct action action, const stru
 INLINE oriel_status_t add_crumbs(struct target *target, struct action action,
                                  const struct crumb *crumbs, size_t count)
 {
-    for (const struct crumb *crumb = crumbs; crumb < crumbs + count; crumb++)
+    uintptr_t end = 0;
+    for (const struct crumb *crumb = crumbs; crumb < crumbs + count; crumb++) {
         TRY(batch_add_small(target, action, crumb->there, crumb->bytes, (const void *)crumb->here,
-                            (void *)crumb->here));
+                            crumb->here == end ? NULL : (void *)crumb->here));
+        end = crumb->here + crumb->bytes;
+    }
     return target_check(target);
 }
 

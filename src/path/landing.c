@@ -64,14 +64,19 @@ static void acknowledge(struct target *target, uint16_t served)
 
 static void take_fault(struct target *target, const struct fault_note *note)
 {
-    struct item *first = ledger_first(target, note->fetches ? LEDGER_LANDINGS : LEDGER_RECEIPTS);
+    struct item *first = ledger_first(target, note->unfetched ? LEDGER_LANDINGS : LEDGER_RECEIPTS);
     if (!first || !note->status)
         return;
     if (note->status == ORIEL_ERR_PEER_FAILED)
         target->lost_to = note->culprit < INT_MAX ? note->culprit + 1 : 0;
     fault_raise(target, (struct fault){(oriel_status_t)note->status, target->rank, note->culprit,
                                        first->ticket, note->address});
-    if (note->fetches)
+    if (!note->unfetched)
+        return;
+    /* A landing is for one record, or for several whose data is one block. */
+    struct piece *rest = &OWNER(first, struct landing, item)->rest;
+    rest->used += note->unfetched;
+    if (rest->used >= rest->bytes)
         item_close(first);
 }
 

@@ -106,7 +106,10 @@ INLINE void landing_start(struct target *target, struct landing *landing, size_t
     target->open->fetched += bytes + RECORD_BYTES;
 }
 
-/* Adds one block of at most SMALL_MOST bytes, or a record without data. It never waits. */
+/*
+ * Adds one block of at most SMALL_MOST bytes, or a record without data. It never waits or polls.
+ * With no `result`, fetched data goes on where that of the block before ends.
+ */
 INLINE oriel_status_t batch_add_small(struct target *target, struct action action, size_t at,
                                       size_t bytes, const void *origin, void *result)
 {
@@ -118,7 +121,11 @@ INLINE oriel_status_t batch_add_small(struct target *target, struct action actio
                  (action_fetches(action) && parcel->fetched >= FETCH_MOST)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);
-    if (action_fetches(action)) {
+    if (action_fetches(action) && !result) {
+        OWNER(target->ledgers[LEDGER_LANDINGS].prev, struct landing, item.link)->rest.bytes +=
+            bytes;
+        parcel->fetched += bytes;
+    } else if (action_fetches(action)) {
         struct landing *landing = pool_get(&records);
         if (UNLIKELY(!landing))
             return OUT_OF_MEMORY("an operation");

@@ -29,7 +29,7 @@ static void perform(struct target *origin, struct action action, const struct pi
     if (UNLIKELY(origin->denied_by || (!region && !regions_cover(hub, action, piece)))) {
         origin->skip_notice |= action.flags & RECORD_COUNTED;
         reply_refuse(origin, origin->denied_by ? ORIEL_ERR_PEER_FAILED : ORIEL_ERR_RANGE, at,
-                     action_fetches(action));
+                     action_fetches(action) ? piece->bytes * piece->blocks : 0);
     } else if (!action_fetches(action)) {
         regions_apply(hub, region, action, piece);
     } else if (action.verb == VERB_GET && action.flags & RECORD_LARGE && region &&

@@ -31,9 +31,10 @@ void reply_note(struct target *origin, uint8_t kind, const void *note, size_t by
     reply_send(origin, 0);
 }
 
-void reply_refuse(struct target *origin, oriel_status_t status, uint64_t address, bool fetches)
+void reply_refuse(struct target *origin, oriel_status_t status, uint64_t address, size_t unfetched)
 {
-    const struct fault_note note = {address, origin->denied_by - 1, (uint8_t)status, fetches};
+    const struct fault_note note = {address, origin->denied_by - 1, (uint8_t)status,
+                                    (uint32_t)unfetched};
     reply_note(origin, REPLY_FAULT, &note, sizeof note, NULL, 0);
 }
 

@@ -23,7 +23,7 @@ INLINE struct parcel *reply_open(struct target *origin, size_t bytes)
 void reply_note(struct target *origin, uint8_t kind, const void *note, size_t bytes,
                 const void *more, size_t more_bytes);
 COLD void reply_refuse(struct target *origin, oriel_status_t status, uint64_t address,
-                       bool fetches);
+                       size_t unfetched);
 
 /* Sends straight from the window. No later batch is served until that has ended. */
 void reply_lend(struct target *origin, const char *memory, size_t bytes);

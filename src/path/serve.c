@@ -29,7 +29,7 @@ static bool serve_lock(struct target *origin, unsigned flags)
     leases_recall(hub, hub->control, &origin->claim);
     if ((origin->denied_by = 1 + lock_rescue(hub, hub->control, &origin->claim))) {
         origin->claiming = false;
-        reply_refuse(origin, ORIEL_ERR_PEER_FAILED, 0, false);
+        reply_refuse(origin, ORIEL_ERR_PEER_FAILED, 0, 0);
     }
     return !origin->claiming;
 }
@@ -75,7 +75,7 @@ static bool batch_take(struct target *origin, const struct message *message)
         return false;
     }
     if (UNLIKELY(!serve_records(origin, message)))
-        reply_refuse(origin, ORIEL_ERR_TRANSPORT, 0, false);
+        reply_refuse(origin, ORIEL_ERR_TRANSPORT, 0, 0);
     if (flags & BATCH_UNLOCK) {
         if (origin->granted)
             lock_release(hub, hub->control, origin->rank, origin->granted == ORIEL_LOCK_EXCLUSIVE);

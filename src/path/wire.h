@@ -53,7 +53,7 @@ struct WIRE fault_note {
     uint64_t address;
     int32_t culprit;
     uint8_t status;
-    uint8_t fetches; /* so that the origin stops waiting for the data */
+    uint32_t unfetched; /* bytes that the origin should stop waiting for */
 };
 
 /* UCX's packed key follows, unless the key is being revoked. */

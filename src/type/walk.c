@@ -153,8 +153,7 @@ INLINE bool has_run(const struct cursor *cursor, size_t bytes)
                                   : cursor->bytes - cursor->used >= RUN_LEAST * bytes;
 }
 
-size_t walk_crumbs(struct cursor *restrict there, struct cursor *restrict here,
-                   struct crumb crumbs[restrict CRUMBS])
+size_t walk_crumbs(struct cursor *there, struct cursor *here, struct crumb crumbs[restrict CRUMBS])
 {
     struct hand far = hand_of(there), near = hand_of(here);
     size_t bytes = MIN(far.left, near.left);

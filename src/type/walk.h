@@ -52,8 +52,7 @@ static inline bool piece_is_slight(const struct piece *piece)
 }
 
 /* Goes on for two sides, block by block, unless a piece would be worth it. Returns how many. */
-size_t walk_crumbs(struct cursor *restrict there, struct cursor *restrict here,
-                   struct crumb crumbs[restrict CRUMBS]);
+size_t walk_crumbs(struct cursor *there, struct cursor *here, struct crumb crumbs[restrict CRUMBS]);
 
 static inline void piece_skip(struct piece *piece, size_t blocks)
 {

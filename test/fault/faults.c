@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Launches the cases of test/fault/ranks and test/fault/starved. */
+/* Launches the cases of the other programs in test/fault. */
 #include "support/job.h"
 
 #include <criterion/criterion.h>
@@ -120,6 +120,11 @@ Test(shortage, each_descriptor_in_turn)
 {
     starved(STARVED "descriptors init", 5);
     starved(STARVED "descriptors windows", 2);
+}
+
+Test(shortage, a_rank_that_is_given_up_writes_no_more)
+{
+    job_passes((job_t){"test/fault/disowned 'disowned/*'", .ranks = 2});
 }
 
 Test(shortage, a_window_larger_than_memory)

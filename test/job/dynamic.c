@@ -227,6 +227,28 @@ CASE(dynamic, one_layout_reaches_several_regions)
     OK(oriel_type_free(&pairs));
 }
 
+/* Its blocks land as one, so a gap must not shift the others, or the next get. */
+CASE(dynamic, an_irregular_get_with_a_block_in_a_gap_misplaces_nothing, .min_ranks = 2)
+{
+    static const size_t lengths[] = {1, 2, 1, 2, 1};
+    static const ptrdiff_t starts[] = {0, 16, 40, 56, 80};
+    int64_t memory[11] = {1, 0, 2, 3, 0, 4, 0, 5, 6, 0, 7}, fetched[8] = {0};
+    oriel_type_t type;
+    window_t w = open_empty(memory);
+    OK(oriel_type_indexed(COUNT(lengths), lengths, starts, ORIEL_INT64, &type));
+    OK(oriel_win_attach(w.win, memory, 32));
+    OK(oriel_win_attach(w.win, &memory[7], 32));
+    barrier();
+    const oriel_status_t status =
+        oriel_get(fetched, 7, ORIEL_INT64, right, word_at(&w, right, 0), 1, type, w.win);
+    get_word(&w, &fetched[7], right, 10);
+    REFUSED(status == ORIEL_OK ? oriel_win_flush(right, w.win) : status, ORIEL_ERR_RANGE, "attach");
+    CHECK_BYTES(fetched, ((int64_t[]){1, 2, 3, 0, 5, 6, 7, 7}), sizeof fetched);
+    barrier();
+    window_close_locked(&w);
+    OK(oriel_type_free(&type));
+}
+
 CASE(dynamic, a_large_block_spans_two_regions_but_not_a_gap)
 {
     enum { HALF = 200000, SIZE = 2 * HALF };
