@@ -2,7 +2,7 @@
 /*
  * RMA workloads in plain MPI, so that one program measures any MPI library, with or without Oriel.
  *
- *   yardstick --list                          prints "CELL RANKS standard|scaling" for each cell
+ *   yardstick --list                          prints "CELL RANKS SET" for each cell
  *   yardstick allocate|create|dynamic CELL... prints "CELL MICROSECONDS" for each cell
  *
  * The figure is the median, over rounds, of the time of one step. Rank 1 is the target. Every cell
@@ -29,7 +29,7 @@ static MPI_Win win;
 static MPI_Aint origin_of_window; /* displacement of word 0 at the target */
 static double *window, *source, *result;
 static MPI_Group other;
-static MPI_Datatype column, patch;
+static MPI_Datatype column, patch, shuffled;
 static int mismatches;
 static int64_t ticket;
 
@@ -92,6 +92,19 @@ static void acc_1m(void)
     acc(0, WORDS), flush();
 }
 
+static void put_4k(void)
+{
+    put(0, 512), flush();
+}
+static void get_64k(void)
+{
+    get(0, 8192), flush();
+}
+static void acc_512(void)
+{
+    acc(0, 64), flush();
+}
+
 static void burst(void (*op)(int, int))
 {
     for (int i = 0; i < BURST; i++)
@@ -143,6 +156,18 @@ static void get_patch(void)
 static void acc_patch(void)
 {
     MPI_Accumulate(source, 1, patch, TARGET, at(0), 1, patch, MPI_SUM, win);
+    flush();
+}
+
+static void put_index(void)
+{
+    MPI_Put(source, 1, shuffled, TARGET, at(0), 1, shuffled, win);
+    flush();
+}
+
+static void get_index(void)
+{
+    MPI_Get(result, 1, shuffled, TARGET, at(0), 1, shuffled, win);
     flush();
 }
 
@@ -268,15 +293,21 @@ static const struct cell standard[] = {
     {"busy_acc", acc_8, BUSY_TARGET, ADDS, 1, 1, 1},
 };
 
-static const struct scaling {
+static const struct extra {
+    const char *set;
     struct cell cell;
     int ranks, idle_windows;
-} scaling[] = {
-    {{"crowd_fence", fence_put, FENCE, WRITES, 1, 1, 1}, CROWD, 0},
-    {{"crowd_lock", locked_counter, OWN_LOCK, COUNTS, 1, 1, 1}, CROWD, 0},
-    {{"crowd_count", shared_counter, LOCK_ALL, COUNTS, 1, 1, 1}, CROWD, 0},
-    {{"make_free", window_cycle, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
-    {{"put_8_idle", put_8, LOCK_ALL, WRITES, 1, 1, 1}, PAIR, IDLE_WINDOWS},
+} extras[] = {
+    {"scaling", {"crowd_fence", fence_put, FENCE, WRITES, 1, 1, 1}, CROWD, 0},
+    {"scaling", {"crowd_lock", locked_counter, OWN_LOCK, COUNTS, 1, 1, 1}, CROWD, 0},
+    {"scaling", {"crowd_count", shared_counter, LOCK_ALL, COUNTS, 1, 1, 1}, CROWD, 0},
+    {"scaling", {"make_free", window_cycle, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
+    {"scaling", {"put_8_idle", put_8, LOCK_ALL, WRITES, 1, 1, 1}, PAIR, IDLE_WINDOWS},
+    {"varied", {"put_4k", put_4k, LOCK_ALL, WRITES, 1, 512, 512}, PAIR, 0},
+    {"varied", {"get_64k", get_64k, LOCK_ALL, READS, 1, 8192, 8192}, PAIR, 0},
+    {"varied", {"acc_512", acc_512, LOCK_ALL, ADDS, 1, 64, 64}, PAIR, 0},
+    {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
+    {"varied", {"get_index", get_index, LOCK_ALL, READS, 1024, 1, 4}, PAIR, 0},
 };
 
 static void open_window(const struct cell *c)
@@ -379,7 +410,7 @@ static bool measure(const struct cell *c)
     return right;
 }
 
-static bool measure_beside_idle(const struct scaling *s)
+static bool measure_beside_idle(const struct extra *s)
 {
     static MPI_Win idle[IDLE_WINDOWS];
     static double *memory[IDLE_WINDOWS];
@@ -398,7 +429,7 @@ static bool measure_named(const char *name)
     for (const struct cell *c = standard; c < END(standard); c++)
         if (!strcmp(name, c->name) && ranks == PAIR)
             return measure(c);
-    for (const struct scaling *s = scaling; s < END(scaling); s++)
+    for (const struct extra *s = extras; s < END(extras); s++)
         if (!strcmp(name, s->cell.name) && ranks == s->ranks)
             return measure_beside_idle(s);
     if (rank == 0)
@@ -410,8 +441,8 @@ static int list_cells(void)
 {
     for (const struct cell *c = standard; c < END(standard); c++)
         printf("%s %d standard\n", c->name, PAIR);
-    for (const struct scaling *s = scaling; s < END(scaling); s++)
-        printf("%s %d scaling\n", s->cell.name, s->ranks);
+    for (const struct extra *s = extras; s < END(extras); s++)
+        printf("%s %d %s\n", s->cell.name, s->ranks, s->set);
     return 0;
 }
 
@@ -439,12 +470,17 @@ int main(int argc, char **argv)
     MPI_Group_incl(world, 1, &peer, &other);
     MPI_Type_vector(1024, 1, 24, MPI_DOUBLE, &column), MPI_Type_commit(&column);
     MPI_Type_vector(ROWS, COLS, 1000, MPI_DOUBLE, &patch), MPI_Type_commit(&patch);
+    int places[1024] = {0}; /* each once: the generator has a full period */
+    for (int i = 1; i < 1024; i++)
+        places[i] = (places[i - 1] / 4 * 141 + 3) % 1024 * 4;
+    MPI_Type_create_indexed_block(1024, 1, places, MPI_DOUBLE, &shuffled),
+        MPI_Type_commit(&shuffled);
 
     int failures = 0;
     for (int i = 2; i < argc; i++)
         failures += !measure_named(argv[i]);
 
-    MPI_Type_free(&column), MPI_Type_free(&patch);
+    MPI_Type_free(&column), MPI_Type_free(&patch), MPI_Type_free(&shuffled);
     MPI_Group_free(&other), MPI_Group_free(&world);
     MPI_Finalize();
     return failures != 0;
