@@ -105,14 +105,22 @@ struct tour {
     size_t word;
 };
 
+static uintptr_t base_of(int side)
+{
+    return (uintptr_t)side * 4096;
+}
+
+/* Sides with the same sample share their layout, as in most programs. */
 static void tour_start(struct tour *tour, const size_t which[SIDES], size_t words)
 {
     tour->word = 0;
     for (int side = 0; side < SIDES; side++) {
         const struct oriel_type *type = NULL;
         tour->samples[side] = sample_make(which[side], words);
-        cr_assert_eq(type_resolve(tour->samples[side].type, &type), ORIEL_OK);
-        cursor_start(&tour->cursors[side], 0, tour->samples[side].count, type, VIEW_BYTES);
+        cr_assert_eq(type_resolve(tour->samples[which[side] == which[0] ? 0 : side].type, &type),
+                     ORIEL_OK);
+        cursor_start(&tour->cursors[side], base_of(side), tour->samples[side].count, type,
+                     VIEW_BYTES);
     }
 }
 
@@ -123,7 +131,8 @@ static void tour_check(struct tour *tour, struct piece piece, int sides)
             for (int side = 0; side < sides; side++) {
                 const sample_t *sample = &tour->samples[side];
                 if (tour->word >= sample->words ||
-                    (ptrdiff_t)(piece.side[side].at + at) != 8 * sample->places[tour->word])
+                    (ptrdiff_t)(piece.side[side].at + at - base_of(side)) !=
+                        8 * sample->places[tour->word])
                     cr_assert_fail("word %zu of %s", tour->word, sample->name);
             }
 }
