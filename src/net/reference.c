@@ -1,89 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Single copies between the two ends of a ring, by the kernel. For a large tail the ring carries
- * only where it is, and the reader copies it out of the writer's memory. A writer that polls
- * meanwhile copies the second half.
+ * Large tails within a host, in one copy. The ring carries only where the tail is, and the reader
+ * copies it out of the writer's memory. A writer that polls meanwhile copies the second half.
  */
 #include "net/ring.h"
 #include "type/element.h"
-
-#include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 enum { REFERENCE_MOST = 1024 * 1024 + HEAD_MOST };
 enum { SHARE_NONE, SHARE_OFFERED, SHARE_TAKEN, SHARE_COPIED };
 
 const struct reader nobody;
-
-static bool read_from(const struct ring_end *end, void *into, const void *from, size_t bytes)
-{
-    const struct iovec here = {into, bytes}, there = {(void *)from, bytes};
-    return process_vm_readv(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
-}
-
-static bool write_to(const struct ring_end *end, void *into, const void *from, size_t bytes)
-{
-    const struct iovec here = {(void *)from, bytes}, there = {into, bytes};
-    return process_vm_writev(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
-}
-
-/* A process that refuses to be read, unlike one that is gone, may still write. */
-static enum { END_READABLE, END_REFUSES, END_GONE } end_probe(const struct ring_end *end)
-{
-    const void *home = NULL;
-    if (!read_from(end, (void *)&home, end->home, sizeof home))
-        return errno == EPERM ? END_REFUSES : END_GONE;
-    return home == end->home ? END_READABLE : END_GONE;
-}
-
-/* For turn `spins` of a wait for that end. */
-static bool is_gone(const struct ring_end *end, unsigned spins)
-{
-    return spins % 4096 == 0 && end_probe(end) == END_GONE;
-}
-
-static void end_take(struct ring_end *end)
-{
-    *end = (struct ring_end){own_card->id, getpid(), (const void *)&end->home};
-}
-
-bool peer_in_reach(struct peer *peer)
-{
-    ring_offer_now(peer);
-    struct writer *writer = peer->writer;
-    if (writer && !writer->has_probed &&
-        atomic_load_explicit(&ring_of(writer)->read, memory_order_acquire)) {
-        writer->has_probed = true;
-        writer->reaches = end_probe(&ring_of(writer)->reader) == END_READABLE;
-    }
-    return writer && writer->reaches && !peer_failed(peer);
-}
-
-bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes)
-{
-    struct ring *ring = ring_of(peer->writer);
-    /* Pairs with the fence in references_cut(): either this sees the cut, or that the copy. */
-    atomic_store_explicit(&ring->copying, true, memory_order_relaxed);
-    full_fence();
-    const bool copied = !atomic_load_explicit(&ring->cut, memory_order_relaxed) &&
-                        (puts ? write_to(&ring->reader, (void *)there, here, bytes)
-                              : read_from(&ring->reader, here, (const void *)there, bytes));
-    full_fence();
-    atomic_store_explicit(&ring->copying, false, memory_order_relaxed);
-    return copied;
-}
-
-void references_cut(struct ring *ring, bool as_reader)
-{
-    atomic_store_explicit(&ring->cut, true, memory_order_relaxed);
-    full_fence();
-    for (unsigned spins = 1;
-         as_reader && atomic_load_explicit(&ring->copying, memory_order_acquire) &&
-         !is_gone(&ring->writer, spins);
-         spins++)
-        spin_turn(spins);
-}
 
 static bool share_claim(struct ring *ring, unsigned state)
 {
@@ -99,7 +25,7 @@ void references_help(const struct writer *writer)
     if (!share_claim(ring, SHARE_TAKEN))
         return;
     const bool copied =
-        write_to(&ring->reader, ring->share_into, ring->share.tail, ring->share.bytes);
+        end_write(&ring->reader, ring->share_into, ring->share.tail, ring->share.bytes);
     atomic_store_explicit(&ring->share_state, copied ? SHARE_COPIED : SHARE_NONE,
                           memory_order_release);
 }
@@ -118,7 +44,7 @@ static void share_offer(struct ring *ring, char *into, const char *from, size_t 
 static bool share_end(struct ring *ring, bool insists)
 {
     for (unsigned spins = 1;; spins++) {
-        const bool gone = is_gone(&ring->writer, spins);
+        const bool gone = end_is_gone(&ring->writer, spins);
         insists &= !atomic_load_explicit(&ring->cut, memory_order_relaxed);
         if ((!insists || gone) && share_claim(ring, SHARE_NONE))
             return false;
@@ -135,9 +61,9 @@ static bool follow(struct ring *ring, char *into, const char *from, size_t bytes
 {
     const size_t half = bytes / 2 & -(size_t)CACHE_LINE;
     share_offer(ring, into + half, from + half, bytes - half);
-    const bool has_half = read_from(&ring->writer, into, from, half);
+    const bool has_half = end_read(&ring->writer, into, from, half);
     if ((share_end(ring, false) ||
-         read_from(&ring->writer, into + half, from + half, bytes - half)) &&
+         end_read(&ring->writer, into + half, from + half, bytes - half)) &&
         has_half)
         return true;
     if (end_probe(&ring->writer) == END_REFUSES)
@@ -185,7 +111,7 @@ void references_accept(const struct reader *reader)
 {
     const struct peer *peer = peer_find(reader->ring->writer.id);
     if (!peer || peer_failed(peer))
-        references_cut(reader->ring, true);
+        ring_cut(reader->ring, true);
     end_take(&reader->ring->reader);
     atomic_store_explicit(&reader->ring->takes_references,
                           end_probe(&reader->ring->writer) == END_READABLE, memory_order_relaxed);

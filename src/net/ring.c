@@ -139,10 +139,10 @@ void rings_help(void)
 void rings_cut_off(const struct peer *peer)
 {
     if (peer->writer)
-        references_cut(ring_of(peer->writer), false);
+        ring_cut(ring_of(peer->writer), false);
     for (unsigned i = 0; i < reader_count; i++)
         if (readers[i].ring->writer.id == peer->id)
-            references_cut(readers[i].ring, true);
+            ring_cut(readers[i].ring, true);
 }
 
 static bool has_message(const struct reader *reader)

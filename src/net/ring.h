@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What ring.c and reference.c share. */
+/* What ring.c, across.c and reference.c share. */
 #ifndef ORIEL_NET_RING_H
 #define ORIEL_NET_RING_H
 
@@ -64,12 +64,27 @@ void ring_offer_now(struct peer *peer);
 bool ring_send_reference(struct peer *peer, const struct header *header, size_t head_bytes,
                          struct reference reference);
 
+/* across.c */
+
+/* Makes this process that end. */
+void end_take(struct ring_end *end);
+bool end_read(const struct ring_end *end, void *into, const void *from, size_t bytes);
+bool end_write(const struct ring_end *end, void *into, const void *from, size_t bytes);
+
+/* A process that refuses to be read, unlike one that is gone, may still write. */
+enum end_state { END_READABLE, END_REFUSES, END_GONE };
+enum end_state end_probe(const struct ring_end *end);
+/* For turn `spins` of a wait for that end. */
+bool end_is_gone(const struct ring_end *end, unsigned spins);
+
+/* One end gives the other up. The reader waits for a peer_copy() that is under way. */
+void ring_cut(struct ring *ring, bool as_reader);
+
+/* reference.c */
+
 /* Copies what the reader has asked its writer to, if anything; or does so for all of them. */
 void references_help(const struct writer *writer);
 void rings_help(void);
-
-/* Ends all copying between the two ends, at the word of one. */
-void references_cut(struct ring *ring, bool as_reader);
 
 /* For each end of a new ring. */
 void references_offer(struct writer *writer);

@@ -148,7 +148,7 @@ static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crum
                          i == SIDE_TARGET ? job->piece.side[i].at
                                           : (uintptr_t)job->call->side[i].at,
                          job->call->side[i].count, job->types[i], view_of(action));
-    while (job->bytes && cursors[SIDE_TARGET]->blocks) {
+    while (job->bytes) {
         /* An origin may be shorter than its target, whose rest is then only fetched. */
         if (action_fetches(action) && (!cursors[SIDE_ORIGIN] || !cursors[SIDE_ORIGIN]->blocks)) {
             cursors[SIDE_ORIGIN] = NULL;

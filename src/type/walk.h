@@ -34,6 +34,32 @@ struct cursor {
 void cursor_start(struct cursor *cursor, uintptr_t base, size_t count,
                   const struct oriel_type *type, enum view view);
 
+/* Goes to the next run of blocks, or leaves `blocks` 0 at the end. */
+void cursor_advance(struct cursor *cursor);
+
+INLINE void cursor_enter(struct cursor *cursor, const struct part *part, uintptr_t at)
+{
+    cursor->block = (struct side){at, part->stride};
+    cursor->bytes = part->bytes;
+    cursor->blocks = part->count;
+}
+
+/* Passes `blocks` whole blocks of the run. Mostly, the next run is just the next part. */
+INLINE void cursor_pass(struct cursor *cursor, size_t blocks)
+{
+    struct frame *top = cursor->top;
+    side_skip(&cursor->block, blocks);
+    if ((cursor->blocks -= blocks))
+        return;
+    const struct part *part = top->part;
+    if (UNLIKELY(part == top->end || part->inner)) {
+        cursor_advance(cursor);
+        return;
+    }
+    top->part++;
+    cursor_enter(cursor, part, top->base + (uintptr_t)part->offset);
+}
+
 /* Gives the next piece, or false when a side has ended. Cursors of unused sides are NULL. */
 bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
 

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Copies by the kernel between the memories of a ring's two ends. */
+#include "net/ring.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+bool end_read(const struct ring_end *end, void *into, const void *from, size_t bytes)
+{
+    const struct iovec here = {into, bytes}, there = {(void *)from, bytes};
+    return process_vm_readv(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
+}
+
+bool end_write(const struct ring_end *end, void *into, const void *from, size_t bytes)
+{
+    const struct iovec here = {(void *)from, bytes}, there = {into, bytes};
+    return process_vm_writev(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
+}
+
+enum end_state end_probe(const struct ring_end *end)
+{
+    const void *home = NULL;
+    if (!end_read(end, (void *)&home, end->home, sizeof home))
+        return errno == EPERM ? END_REFUSES : END_GONE;
+    return home == end->home ? END_READABLE : END_GONE;
+}
+
+bool end_is_gone(const struct ring_end *end, unsigned spins)
+{
+    return spins % 4096 == 0 && end_probe(end) == END_GONE;
+}
+
+void end_take(struct ring_end *end)
+{
+    *end = (struct ring_end){own_card->id, getpid(), (const void *)&end->home};
+}
+
+bool peer_in_reach(struct peer *peer)
+{
+    ring_offer_now(peer);
+    struct writer *writer = peer->writer;
+    if (writer && !writer->has_probed &&
+        atomic_load_explicit(&ring_of(writer)->read, memory_order_acquire)) {
+        writer->has_probed = true;
+        writer->reaches = end_probe(&ring_of(writer)->reader) == END_READABLE;
+    }
+    return writer && writer->reaches && !peer_failed(peer);
+}
+
+bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes)
+{
+    struct ring *ring = ring_of(peer->writer);
+    /* Pairs with the fence in ring_cut(): either this sees the cut, or that the copy. */
+    atomic_store_explicit(&ring->copying, true, memory_order_relaxed);
+    full_fence();
+    const bool copied = !atomic_load_explicit(&ring->cut, memory_order_relaxed) &&
+                        (puts ? end_write(&ring->reader, (void *)there, here, bytes)
+                              : end_read(&ring->reader, here, (const void *)there, bytes));
+    full_fence();
+    atomic_store_explicit(&ring->copying, false, memory_order_relaxed);
+    return copied;
+}
+
+void ring_cut(struct ring *ring, bool as_reader)
+{
+    atomic_store_explicit(&ring->cut, true, memory_order_relaxed);
+    full_fence();
+    for (unsigned spins = 1;
+         as_reader && atomic_load_explicit(&ring->copying, memory_order_acquire) &&
+         !end_is_gone(&ring->writer, spins);
+         spins++)
+        spin_turn(spins);
+}
