@@ -166,11 +166,9 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     else if (sends)
         room = parcel_room(parcel, target) - RECORD_HEAD;
     const bool cut = sends && !large && part < room;
-    const struct piece piece = piece_take(rest,
-                                          MIN(room, large ? left
-                                                    : cut ? part
-                                                          : room),
-                                          element_grain(action.element));
+    if (large || cut)
+        room = MIN(room, large ? left : part);
+    const struct piece piece = piece_take(rest, room, element_grain(action.element));
     record_write(parcel, action, &piece, large);
     if (landing) {
         landing->rest = piece;

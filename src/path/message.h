@@ -163,9 +163,11 @@ oriel_status_t batch_confirm(struct target *target);
 /* reach.c: the origin serves itself. */
 
 /* Smaller data is cheaper in a ring, and larger by reference, which two cores copy. */
+enum { REACH_FROM = 3 * 1024 };
+
 static inline bool reach_pays(struct action action, const struct piece *piece)
 {
-    return piece->bytes >= 3072 && piece->bytes < REFER_FROM && piece->blocks == 1 &&
+    return piece->bytes >= REACH_FROM && piece->bytes < REFER_FROM && piece->blocks == 1 &&
            !action_is_atomic(action);
 }
 

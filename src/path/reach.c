@@ -10,8 +10,7 @@
 /* A key makes a detach wait for this rank, so only steady use asks for one. */
 enum { MISSES_PER_ASK = 8 };
 
-/* Mirrors may_serve(): the last batch has passed the same lock, post and fence as the next would.
- */
+/* Mirrors may_serve(): the last batch has passed the lock, post and fence that the next must. */
 static bool would_be_served(const struct target *target)
 {
     return !target->opening && !target->lost_to && target->fenced == hub_fences(target->hub) &&
