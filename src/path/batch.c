@@ -172,8 +172,7 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     record_write(parcel, action, &piece, large);
     if (landing) {
         landing->rest = piece;
-        landing->copy = action_copier(action);
-        landing_start(target, landing, piece.bytes * piece.blocks);
+        landing_start(target, landing, action, piece.bytes * piece.blocks);
     }
     /* A flush is likely to follow a large operation; asking now saves it a message. */
     if (large || cut || parcel->fetched >= FETCH_MOST)
@@ -189,28 +188,4 @@ oriel_status_t batch_add(struct target *target, struct action action, const stru
         TRY(batch_append(target, action, &rest, part));
     }
     return target_check(target);
-}
-
-INLINE oriel_status_t add_crumbs(struct target *target, struct action action,
-                                 const struct crumb *crumbs, size_t count)
-{
-    uintptr_t end = 0;
-    for (const struct crumb *crumb = crumbs; crumb < crumbs + count; crumb++) {
-        TRY(batch_add_small(target, action, crumb->there, crumb->bytes, (const void *)crumb->here,
-                            crumb->here == end ? NULL : (void *)crumb->here));
-        end = crumb->here + crumb->bytes;
-    }
-    return target_check(target);
-}
-
-oriel_status_t batch_add_crumbs(struct target *target, struct action action,
-                                const struct crumb *crumbs, size_t count)
-{
-    TRY(batch_await_credit(target));
-    /* Puts and gets have loops of their own, which test no action. */
-    if (action.verb == VERB_PUT)
-        return add_crumbs(target, (struct action)PUT_ACTION(action.flags), crumbs, count);
-    if (action.verb == VERB_GET)
-        return add_crumbs(target, (struct action)GET_ACTION(action.flags), crumbs, count);
-    return add_crumbs(target, action, crumbs, count);
 }

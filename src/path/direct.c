@@ -81,42 +81,44 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
 }
 
 /* Neighbouring crumbs share one turn at their stripe. */
-static void update_crumbs(const struct target *target, struct action action,
-                          const struct crumb *crumb, const struct crumb *end)
+static void update_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
+                          struct action action, struct crumbs crumbs)
 {
+    const bool are_words =
+        crumbs.each == sizeof(uint64_t) && is_word_update(action, action.element);
     atomic_uint *held = NULL;
-    for (; crumb < end; crumb++) {
-        const struct piece piece = piece_of_block(crumb->there, crumb->bytes,
-                                                  (const void *)crumb->here, (void *)crumb->here);
-        atomic_uint *stripe = is_in_one_stripe(crumb->there, crumb->bytes)
-                                  ? stripe_at(target->control, crumb->there)
-                                  : NULL;
+    for (size_t i = 0, done = 0; i < crumbs.count; done += crumb_bytes(&crumbs, i++)) {
+        const size_t at = trail_at(crumbs.there, i, done), bytes = crumb_bytes(&crumbs, i);
+        void *here = (void *)trail_at(crumbs.here, i, done);
+        atomic_uint *stripe = is_in_one_stripe(at, bytes) ? stripe_at(control, at) : NULL;
         if (stripe != held) {
             if (held)
                 stripe_unlock(held);
             if ((held = stripe))
-                stripe_lock(target->hub, stripe);
+                stripe_lock(hub, stripe);
         }
+        if (LIKELY(held && are_words)) {
+            word_update(action, action.element, (void *)(memory + at), here, here, here);
+            continue;
+        }
+        const struct piece piece = piece_of_block(at, bytes, here, here);
         if (LIKELY(held))
-            piece_update(target->memory, action, &piece);
+            piece_update(memory, action, &piece);
         else
-            direct_update(target->hub, target->control, target->memory, action, &piece);
+            direct_update(hub, control, memory, action, &piece);
     }
     if (held)
         stripe_unlock(held);
 }
 
-void direct_apply_crumbs(const struct target *target, struct action action,
-                         const struct crumb *crumbs, size_t count)
+void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
+                         struct action action, const struct crumbs *crumbs)
 {
-    const struct crumb *end = crumbs + count;
-    const uintptr_t memory = target->memory;
+    const struct trail target = {memory + crumbs->there.at, crumbs->there.offsets};
     if (action.verb == VERB_PUT)
-        for (const struct crumb *crumb = crumbs; crumb < end; crumb++)
-            copy_bytes((void *)(memory + crumb->there), (const void *)crumb->here, crumb->bytes);
+        copy_crumbs(target, crumbs->here, crumbs);
     else if (action.verb == VERB_GET)
-        for (const struct crumb *crumb = crumbs; crumb < end; crumb++)
-            copy_bytes((void *)crumb->here, (const void *)(memory + crumb->there), crumb->bytes);
+        copy_crumbs(crumbs->here, target, crumbs);
     else
-        update_crumbs(target, action, crumbs, end);
+        update_crumbs(hub, control, memory, action, *crumbs);
 }

@@ -143,8 +143,9 @@ INLINE void direct_apply(const struct hub *hub, struct control *control, uintptr
         copy_blocks(into, from, piece->bytes, piece->blocks);
 }
 
-void direct_apply_crumbs(const struct target *target, struct action action,
-                         const struct crumb *crumbs, size_t count);
+/* For an action that action_takes_crumbs(). */
+void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
+                         struct action action, const struct crumbs *crumbs);
 
 /* Release: whoever sees the count sees the data. */
 static inline void counter_add(const struct hub *hub, struct control *control, size_t index)

@@ -51,7 +51,9 @@ struct target *target_make(struct hub *hub, int rank)
 /* Empties the ledgers. UCX still owns the flights, which free themselves if they ever end. */
 static void target_clear(struct target *target)
 {
-    const unsigned own = 1U << LEDGER_LANDINGS | 1U << LEDGER_RECEIPTS | 1U << LEDGER_MARKS;
+    const unsigned own = 1U << LEDGER_RECEIPTS | 1U << LEDGER_MARKS;
+    for (struct item *first; (first = ledger_first(target, LEDGER_LANDINGS));)
+        landing_free(OWNER(first, struct landing, item));
     for (int i = 0; i < LEDGERS; i++)
         for (struct list *node; (node = list_take(&target->ledgers[i]));)
             if (own & 1U << i)
@@ -173,4 +175,5 @@ void paths_release(void)
 {
     pool_drain(&records);
     pool_drain(&parcels);
+    pool_drain(&stages);
 }

@@ -11,6 +11,36 @@ static void item_close(struct item *item)
     pool_put(&records, item);
 }
 
+void landing_free(struct landing *landing)
+{
+    if (UNLIKELY(landing->stage))
+        pool_put(&stages, landing->stage);
+    item_close(&landing->item);
+}
+
+static void landing_finish(struct landing *landing)
+{
+    const struct stage *stage = landing->stage;
+    if (UNLIKELY(stage))
+        copy_crumbs(stage->crumbs.here, trail_packed(stage->data), &stage->crumbs);
+    landing_free(landing);
+}
+
+/* Passes bytes that will not come, and leaves their place in the result as it is. */
+static void landing_skip(struct landing *landing, size_t bytes)
+{
+    struct piece *rest = &landing->rest;
+    struct stage *stage = landing->stage;
+    bytes = MIN(bytes, rest->bytes - rest->used);
+    if (stage) {
+        char present[CRUMBS_BYTES];
+        copy_crumbs(trail_packed(present), stage->crumbs.here, &stage->crumbs);
+        memcpy(stage->data + rest->used, present + rest->used, bytes);
+    }
+    if ((rest->used += bytes) == rest->bytes)
+        landing_finish(landing);
+}
+
 static void land(struct target *target, const char *data, size_t bytes)
 {
     for (struct item *first; bytes && (first = ledger_first(target, LEDGER_LANDINGS));) {
@@ -21,7 +51,7 @@ static void land(struct target *target, const char *data, size_t bytes)
             copy_bytes((void *)rest->side[SIDE_RESULT].at, data, rest->bytes);
             data += rest->bytes;
             bytes -= rest->bytes;
-            item_close(first);
+            landing_finish(landing);
             continue;
         }
         /* The target has cut between elements, so any size that comes is right. */
@@ -31,7 +61,7 @@ static void land(struct target *target, const char *data, size_t bytes)
         data += piece.bytes * piece.blocks;
         bytes -= piece.bytes * piece.blocks;
         if (!rest->blocks)
-            item_close(first);
+            landing_finish(landing);
     }
 }
 
@@ -41,13 +71,13 @@ static void land_tail(struct target *target, const struct message *message)
     struct item *first = ledger_first(target, LEDGER_LANDINGS);
     if (!first)
         return;
-    struct piece *rest = &OWNER(first, struct landing, item)->rest;
-    const struct piece piece = piece_take(rest, message->tail_bytes, 1);
+    struct landing *landing = OWNER(first, struct landing, item);
+    const struct piece piece = piece_take(&landing->rest, message->tail_bytes, 1);
     if (!tail_copy(message, (void *)piece.side[SIDE_RESULT].at, piece.bytes))
         fault_raise(target,
                     (struct fault){ORIEL_ERR_TRANSPORT, target->rank, -1, first->ticket, 0});
-    if (!rest->blocks)
-        item_close(first);
+    if (!landing->rest.blocks)
+        landing_finish(landing);
 }
 
 static void acknowledge(struct target *target, uint16_t served)
@@ -71,13 +101,9 @@ static void take_fault(struct target *target, const struct fault_note *note)
         target->lost_to = note->culprit < INT_MAX ? note->culprit + 1 : 0;
     fault_raise(target, (struct fault){(oriel_status_t)note->status, target->rank, note->culprit,
                                        first->ticket, note->address});
-    if (!note->unfetched)
-        return;
-    /* A landing is for one record, or for several whose data is one block. */
-    struct piece *rest = &OWNER(first, struct landing, item)->rest;
-    rest->used += note->unfetched;
-    if (rest->used >= rest->bytes)
-        item_close(first);
+    /* A record is refused as a whole, but one of crumbs block by block. */
+    if (note->unfetched)
+        landing_skip(OWNER(first, struct landing, item), note->unfetched);
 }
 
 bool reply_take(struct target *target, const struct message *message)

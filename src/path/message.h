@@ -75,10 +75,20 @@ struct receipt {
     size_t charge;
 };
 
+/* Where fetched crumbs land packed, with the lists that then scatter them. */
+struct stage {
+    struct crumbs crumbs;
+    char lists[CRUMBS * (sizeof(crumb_offset) + sizeof(crumb_size))];
+    char data[CRUMBS_BYTES];
+};
+
+extern INTERNAL struct pool stages;
+
 struct landing {
     struct item item;
     struct piece rest;
     kernel_fn *copy;
+    struct stage *stage; /* or NULL */
 };
 
 enum { CREDIT = 4 << 20 }; /* bytes that may be under way to and from one target of one window */
@@ -92,40 +102,37 @@ static inline oriel_status_t batch_await_credit(struct target *target)
 }
 
 oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece);
-oriel_status_t batch_add_crumbs(struct target *target, struct action action,
-                                const struct crumb *crumbs, size_t count);
 
 /* Sends the open batch, if any, and opens another; NULL if the target has failed. */
 struct parcel *batch_renew(struct target *target);
 
 enum { SMALL_MOST = CRUMB_MOST };
 
-INLINE void landing_start(struct target *target, struct landing *landing, size_t bytes)
+INLINE void landing_start(struct target *target, struct landing *landing, struct action action,
+                          size_t bytes)
 {
+    landing->copy = action_copier(action);
+    landing->stage = NULL;
     ledger_add(target, LEDGER_LANDINGS, &landing->item);
     target->open->fetched += bytes + RECORD_BYTES;
 }
 
 /*
- * Adds one block of at most SMALL_MOST bytes, or a record without data. It never waits or polls.
- * With no `result`, fetched data goes on where that of the block before ends.
+ * Adds a record whose fetched data is one block, with room for `more` bytes after it. Sets `added`
+ * unless it fails. It never waits or polls.
  */
-INLINE oriel_status_t batch_add_small(struct target *target, struct action action, size_t at,
-                                      size_t bytes, const void *origin, void *result)
+INLINE oriel_status_t batch_add_record(struct target *target, struct action action, size_t at,
+                                       size_t bytes, void *result, size_t more,
+                                       struct record **added)
 {
-    const size_t sent = bytes * action_sends(action);
     struct parcel *parcel = target->open;
     if (UNLIKELY(!parcel ||
-                 sizeof parcel->header + parcel->used + sizeof(struct record) + sent >
+                 sizeof parcel->header + parcel->used + sizeof(struct record) + more >
                      target->peer->stride ||
                  (action_fetches(action) && parcel->fetched >= FETCH_MOST)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);
-    if (action_fetches(action) && !result) {
-        OWNER(target->ledgers[LEDGER_LANDINGS].prev, struct landing, item.link)->rest.bytes +=
-            bytes;
-        parcel->fetched += bytes;
-    } else if (action_fetches(action)) {
+    if (action_fetches(action)) {
         struct landing *landing = pool_get(&records);
         if (UNLIKELY(!landing))
             return OUT_OF_MEMORY("an operation");
@@ -133,16 +140,27 @@ INLINE oriel_status_t batch_add_small(struct target *target, struct action actio
         landing->rest.blocks = 1;
         landing->rest.used = 0;
         landing->rest.side[SIDE_RESULT] = side_at(result, 0);
-        landing->copy = action_copier(action);
-        landing_start(target, landing, bytes);
+        landing_start(target, landing, action, bytes);
     }
     struct record *record = (struct record *)(parcel->body + parcel->used);
-    parcel->used += sizeof *record + sent;
+    parcel->used += sizeof *record + more;
     *record = (struct record){
         action.verb, action.element, action.op, action.flags & ACTION_COUNTED, (uint32_t)bytes, at};
-    if (sent)
-        copy_bytes(record + 1, origin, sent);
+    *added = record;
     return ORIEL_OK;
+}
+
+/* Adds one block of at most SMALL_MOST bytes, or a record without data. */
+INLINE oriel_status_t batch_add_small(struct target *target, struct action action, size_t at,
+                                      size_t bytes, const void *origin, void *result)
+{
+    const size_t sent = bytes * action_sends(action);
+    struct record *record = NULL;
+    const oriel_status_t status =
+        batch_add_record(target, action, at, bytes, result, sent, &record);
+    if (LIKELY(record) && sent)
+        copy_bytes(record + 1, origin, sent);
+    return status;
 }
 
 static inline oriel_status_t batch_add_note(struct target *target, enum verb verb, size_t at)
@@ -159,6 +177,13 @@ void batch_hurry(struct target *target);
 void batch_release_held(struct target *target);
 /* Waits until the target has granted the lock, or seen the post, of the current epoch. */
 oriel_status_t batch_confirm(struct target *target);
+
+/* listing.c: crumbs, as one record. */
+
+oriel_status_t batch_add_crumbs(struct target *target, struct action action,
+                                const struct crumbs *crumbs);
+/* Reads the list of a record that ends by `end`. Gives what follows, or NULL if it is malformed. */
+const char *listing_read(const struct record *record, const char *end, struct crumbs *crumbs);
 
 /* reach.c: the origin serves itself. */
 
@@ -178,6 +203,8 @@ oriel_status_t reach_move(struct target *target, struct action action, const str
 /* landing.c: replies, at the origin. */
 
 take_fn reply_take;
+/* Frees a landing, whether or not its data has come. */
+void landing_free(struct landing *landing);
 
 /* serve.c: the target's side. */
 

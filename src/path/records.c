@@ -87,6 +87,44 @@ INLINE bool is_valid(struct action action, size_t bytes, size_t blocks)
                          : action.verb != VERB_SWAP && bytes && bytes % span == 0;
 }
 
+static bool are_valid(struct action action, const struct crumbs *crumbs)
+{
+    bool valid = is_valid(action, crumb_bytes(crumbs, 0), 1) && action_takes_crumbs(action);
+    if (valid && !crumbs->each && action_is_atomic(action))
+        for (size_t i = 1; i < crumbs->count; i++)
+            valid &= is_valid(action, crumbs->sizes[i], 1);
+    return valid;
+}
+
+/* Gives the end of the record, or NULL if it is malformed. */
+static const char *serve_crumbs(struct target *origin, struct action action,
+                                const struct record *record, const char *end)
+{
+    struct hub *hub = origin->hub;
+    struct crumbs crumbs;
+    const char *data = listing_read(record, end, &crumbs);
+    if (!data || !are_valid(action, &crumbs) ||
+        crumbs.bytes * action_sends(action) > (size_t)(end - data))
+        return NULL;
+    const struct piece span = crumbs_span(&crumbs);
+    const struct region *region = origin->denied_by ? NULL : region_holding(hub, &span);
+    struct parcel *reply = NULL;
+    if (UNLIKELY(!region)) {
+        for (size_t i = 0, done = 0; i < crumbs.count; done += crumb_bytes(&crumbs, i++)) {
+            const struct piece piece =
+                piece_of_block(trail_at(crumbs.there, i, done), crumb_bytes(&crumbs, i),
+                               action_sends(action) ? data + done : NULL, NULL);
+            perform(origin, action, &piece);
+        }
+    } else if (action_sends(action) || (reply = reply_open(origin, crumbs.bytes))) {
+        crumbs.here = trail_packed(reply ? reply->body + reply->used : data);
+        direct_apply_crumbs(hub, hub->control, region_origin(region), action, &crumbs);
+        if (reply)
+            reply->used += crumbs.bytes;
+    }
+    return data + crumbs.bytes * action_sends(action);
+}
+
 /*
  * Serves the small, plain records that a batch goes on with, as far as they lie in the region that
  * was used last, and returns where the others begin.
@@ -104,9 +142,9 @@ static const char *serve_small(struct target *origin, const char *at, const char
         const char *data = at + sizeof record;
         const size_t bytes = record.bytes, sent = bytes * action_sends(action);
         char *result = NULL;
-        if (record.flags & (RECORD_STRIDED | RECORD_LARGE) || record.verb >= VERB_NOTICE ||
-            bytes > SMALL_MOST || sent > (size_t)(end - data) ||
-            !range_holds(range, record.at, bytes) || !is_valid(action, bytes, 1))
+        if (record.flags & ~RECORD_COUNTED || record.verb >= VERB_NOTICE || bytes > SMALL_MOST ||
+            sent > (size_t)(end - data) || !range_holds(range, record.at, bytes) ||
+            !is_valid(action, bytes, 1))
             break;
         if (action_fetches(action)) {
             struct parcel *reply = reply_open(origin, bytes);
@@ -135,6 +173,13 @@ bool serve_records(struct target *origin, const struct message *message)
             continue;
         }
         const struct action action = {record->verb, record->element, record->op, record->flags};
+        if (action.flags & RECORD_LISTED) {
+            fetched += action_fetches(action) ? record->bytes : 0;
+            if (fetched > (size_t)2 * FETCH_MOST ||
+                !(at = serve_crumbs(origin, action, record, end)))
+                return false;
+            continue;
+        }
         struct piece piece = {record->bytes, 1, .side[SIDE_TARGET].at = record->at};
         if (action.flags & RECORD_STRIDED) {
             const struct repeat *repeat = (const struct repeat *)at;

@@ -29,7 +29,7 @@ enum {
 /* What a reply holds. */
 enum { REPLY_DATA, REPLY_REFUSED, REPLY_FAULT, REPLY_KEY, REPLY_REVOKE };
 
-/* A struct repeat follows if the record is strided, and then the origin's data, packed. */
+/* A struct repeat or a struct roll may follow, and then the origin's data, packed. */
 struct WIRE record {
     uint8_t verb, element, op, flags;
     uint32_t bytes;
@@ -40,11 +40,17 @@ enum {
     RECORD_COUNTED = 1, /* ACTION_COUNTED */
     RECORD_STRIDED = 2,
     RECORD_LARGE = 4, /* it ends its batch, and its data is not copied: it goes as a tail */
+    RECORD_LISTED = 8,
 };
 
 struct WIRE repeat {
     int64_t stride;
     uint64_t blocks;
+};
+
+/* Of crumbs. Their offsets follow, and their sizes if `each` is 0. The record counts all bytes. */
+struct WIRE roll {
+    uint16_t count, each;
 };
 
 enum { FETCH_MOST = 1 << 20 }; /* for a record; a batch may fetch twice that */

@@ -19,7 +19,7 @@ struct job {
 };
 
 typedef oriel_status_t visit_fn(struct job *, struct action, const struct piece *);
-typedef oriel_status_t visit_crumbs_fn(struct job *, struct action, const struct crumb *, size_t);
+typedef oriel_status_t visit_crumbs_fn(struct job *, struct action, const struct crumbs *);
 
 static const char *const side_names[SIDES] = {"target", "origin", "result"};
 
@@ -127,16 +127,36 @@ static NOINLINE oriel_status_t read_any(struct job *job)
     return ORIEL_OK;
 }
 
-static oriel_status_t each_crumb(struct job *job, struct action action, struct cursor *there,
-                                 struct cursor *here, visit_crumbs_fn *visit)
+static bool any_is_slight(struct cursor *const cursors[SIDES])
 {
-    struct crumb crumbs[CRUMBS];
-    for (size_t count; (count = walk_crumbs(there, here, crumbs));)
-        TRY(visit(job, action, crumbs, count));
-    return ORIEL_OK;
+    bool slight = false;
+    for (int i = 0; i < SIDES; i++)
+        slight |= cursors[i] && cursors[i]->blocks && cursor_is_slight(cursors[i]);
+    return slight;
 }
 
-/* Without `visit_crumbs`, or with three sides, all comes as pieces. */
+/* Visits a tile or some crumbs, if the cursors are at one of those. */
+static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action,
+                                           struct cursor *const cursors[SIDES], visit_fn *visit,
+                                           visit_crumbs_fn *visit_crumbs, bool *moved)
+{
+    struct crumb_lists lists;
+    struct crumbs crumbs;
+    struct tile tile;
+    action.flags |= ACTION_SCATTERED;
+    if ((*moved = tile_start(cursors, &tile))) {
+        for (struct piece piece; tile_next(cursors, &tile, &piece);)
+            TRY(visit(job, action, &piece));
+        return ORIEL_OK;
+    }
+    *moved =
+        visit_crumbs && action_takes_crumbs(action) &&
+        walk_crumbs(cursors[SIDE_TARGET],
+                    cursors[action_fetches(action) ? SIDE_RESULT : SIDE_ORIGIN], &lists, &crumbs);
+    return *moved ? visit_crumbs(job, action, &crumbs) : ORIEL_OK;
+}
+
+/* Without `visit_crumbs`, all comes as pieces. */
 static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)
 {
     struct cursor storage[SIDES], *cursors[SIDES] = {0};
@@ -148,21 +168,22 @@ static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crum
                          i == SIDE_TARGET ? job->piece.side[i].at
                                           : (uintptr_t)job->call->side[i].at,
                          job->call->side[i].count, job->types[i], view_of(action));
-    while (job->bytes) {
+    for (bool was_slight = false; job->bytes;) {
         /* An origin may be shorter than its target, whose rest is then only fetched. */
         if (action_fetches(action) && (!cursors[SIDE_ORIGIN] || !cursors[SIDE_ORIGIN]->blocks)) {
             cursors[SIDE_ORIGIN] = NULL;
             action.op = ORIEL_NO_OP;
         }
+        bool moved = false;
+        if (was_slight || any_is_slight(cursors))
+            TRY(walk_finely(job, action, cursors, visit, visit_crumbs, &moved));
+        if (moved)
+            continue;
         if (!walk_next(cursors, &piece))
             break;
         action.flags |= piece.bytes != job->bytes ? ACTION_SCATTERED : 0;
         TRY(visit(job, action, &piece));
-        if (visit_crumbs && piece_is_slight(&piece) && action.flags & ACTION_SCATTERED &&
-            (!cursors[SIDE_ORIGIN] || !cursors[SIDE_RESULT]))
-            TRY(each_crumb(job, action, cursors[SIDE_TARGET],
-                           cursors[cursors[SIDE_ORIGIN] ? SIDE_ORIGIN : SIDE_RESULT],
-                           visit_crumbs));
+        was_slight = run_is_slight(piece.blocks, piece.bytes) && cursors[SIDE_TARGET]->blocks;
     }
     return ORIEL_OK;
 }
@@ -185,9 +206,10 @@ static inline oriel_status_t apply_direct(struct job *job, struct action action,
 }
 
 static oriel_status_t apply_direct_crumbs(struct job *job, struct action action,
-                                          const struct crumb *crumbs, size_t count)
+                                          const struct crumbs *crumbs)
 {
-    direct_apply_crumbs(job->target, action, crumbs, count);
+    const struct target *target = job->target;
+    direct_apply_crumbs(target->hub, target->control, target->memory, action, crumbs);
     return ORIEL_OK;
 }
 
@@ -231,13 +253,14 @@ static inline oriel_status_t route(struct job *job, struct action action, const 
 
 /* They are too small for RDMA. */
 static oriel_status_t route_crumbs(struct job *job, struct action action,
-                                   const struct crumb *crumbs, size_t count)
+                                   const struct crumbs *crumbs)
 {
-    if (wants_vouching(OWNER(job->target->hub, struct oriel_win, hub)))
-        for (size_t i = 0; i < count; i++)
-            TRY(key_vouch(job->target, (struct side){crumbs[i].there, 0}, crumbs[i].bytes, 1));
+    if (wants_vouching(OWNER(job->target->hub, struct oriel_win, hub))) {
+        const struct piece span = crumbs_span(crumbs);
+        TRY(key_vouch(job->target, span.side[SIDE_TARGET], span.bytes, 1));
+    }
     job->paths |= ORIEL_PATH_MESSAGE;
-    return batch_add_crumbs(job->target, action, crumbs, count);
+    return batch_add_crumbs(job->target, action, crumbs);
 }
 
 INLINE oriel_status_t issue(struct job *job)

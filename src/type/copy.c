@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Large and strided copies. */
-#include "type/element.h"
+/* Large, strided and listed copies. */
+#include "type/crumbs.h"
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -138,4 +138,38 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
     else
         for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1))
             copy_bytes((void *)into.at, (const void *)from.at, bytes);
+}
+
+INLINE void copy_listed(struct trail into, struct trail from, size_t count, size_t each)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        memmove((void *)trail_at(into, i, i * each), (const void *)trail_at(from, i, i * each),
+                each);
+}
+
+/* Gives each choice of a packed side its own loop. */
+INLINE void copy_alike(struct trail into, struct trail from, size_t count, size_t each)
+{
+    if (into.offsets && from.offsets)
+        copy_listed(into, from, count, each);
+    else if (into.offsets)
+        copy_listed(into, (struct trail){from.at, NULL}, count, each);
+    else
+        copy_listed((struct trail){into.at, NULL}, from, count, each);
+}
+
+void copy_crumbs(struct trail into, struct trail from, const struct crumbs *crumbs)
+{
+    const struct crumbs list = *crumbs; /* stores cannot change a copy */
+    if (list.each == 8)
+        copy_alike(into, from, list.count, 8);
+    else if (list.each == 4)
+        copy_alike(into, from, list.count, 4);
+    else if (list.each == 16)
+        copy_alike(into, from, list.count, 16);
+    else
+        for (size_t i = 0, done = 0; i < list.count; done += crumb_bytes(&list, i++))
+            memmove((void *)trail_at(into, i, done), (const void *)trail_at(from, i, done),
+                    crumb_bytes(&list, i));
 }

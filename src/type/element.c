@@ -5,7 +5,6 @@
 
 #define SCALAR
 
-#define LOOSE __attribute__((aligned(1), may_alias))
 typedef uint8_t u8;
 typedef int8_t i8;
 typedef uint16_t LOOSE u16;

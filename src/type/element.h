@@ -18,6 +18,8 @@ enum {
 };
 enum { OPS = ORIEL_REPLACE + 1 }; /* those that have kernels */
 
+#define LOOSE __attribute__((aligned(1), may_alias))
+
 /* Where the blocks of one side of an operation lie. */
 struct side {
     uintptr_t at;

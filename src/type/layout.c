@@ -24,8 +24,11 @@ static void shape_release(struct shape *shape) /* NOLINT(misc-no-recursion): dep
     /* Acquire and release: every user's reads come before the free. */
     if (!shape || atomic_fetch_sub_explicit(&shape->users, 1, memory_order_acq_rel) > 1)
         return;
-    for (size_t i = 0; i < shape->count; i++)
+    for (size_t i = 0; i < shape->count; i++) {
         shape_release(shape->parts[i].inner);
+        if (shape->parts[i].handful) /* few have one, and the test is faster than the call */
+            free(shape->parts[i].handful);
+    }
     free(shape);
 }
 
@@ -206,9 +209,10 @@ static oriel_status_t shape_fill(struct shape *shape, const struct recipe *recip
     return ORIEL_OK;
 }
 
-/* On failure too, `root` holds what must be released. */
-static oriel_status_t assemble(const struct recipe *recipe, enum view view, struct part *root)
+/* On failure too, the view's root holds what must be released. */
+static oriel_status_t assemble(const struct recipe *recipe, enum view view, struct oriel_type *type)
 {
+    struct part *root = &type->root[view];
     struct shape *shape = shape_new(recipe->blocks);
     if (!shape)
         return OUT_OF_MEMORY("a layout");
@@ -217,6 +221,8 @@ static oriel_status_t assemble(const struct recipe *recipe, enum view view, stru
     if (shape->count == 1) {
         *root = shape->parts[0];
         free(shape);
+    } else {
+        TRY(shape_list_handfuls(shape, type->element));
     }
     TRY(part_nest(root, recipe->repeats, recipe->stride));
     if (root->inner && root->inner->depth > ORIEL_TYPE_MAX_DEPTH)
@@ -234,9 +240,9 @@ static oriel_status_t cook(const struct recipe *recipe, struct oriel_type *type)
     TRY(measure(recipe, type));
     if (!type->size[VIEW_BYTES])
         return ORIEL_OK;
-    TRY(assemble(recipe, VIEW_BYTES, &type->root[VIEW_BYTES]));
+    TRY(assemble(recipe, VIEW_BYTES, type));
     if (type->element && elements[type->element].value_bytes)
-        return assemble(recipe, VIEW_ELEMENTS, &type->root[VIEW_ELEMENTS]);
+        return assemble(recipe, VIEW_ELEMENTS, type);
     type->root[VIEW_ELEMENTS] = part_share(type->root[VIEW_BYTES]);
     return ORIEL_OK;
 }

@@ -3,14 +3,34 @@
 #ifndef ORIEL_TYPE_LAYOUT_H
 #define ORIEL_TYPE_LAYOUT_H
 
-#include "type/element.h"
+#include "type/crumbs.h"
+
+/* The blocks of several slight parts as ready crumbs, with offsets from the first block. */
+struct handful {
+    size_t parts;
+    struct crumbs crumbs; /* without their trails */
+    int32_t offsets[];
+};
 
 /* `count` copies, `stride` apart, of the shape `inner` or, without one, of a block of `bytes`. */
 struct part {
     ptrdiff_t offset, stride;
     size_t count, bytes;
     struct shape *inner;
+    struct handful *handful; /* that begins here; the shape that holds this part owns it */
 };
+
+enum { RUN_LEAST = 8 }; /* small blocks that are worth a piece */
+
+static inline bool run_is_slight(size_t blocks, size_t bytes)
+{
+    return blocks < RUN_LEAST && bytes <= CRUMB_MOST;
+}
+
+static inline bool part_is_slight(const struct part *part)
+{
+    return !part->inner && run_is_slight(part->count, part->bytes);
+}
 
 /* A sequence of parts. Immutable, and shared by the layouts that are built from it. */
 struct shape {
@@ -18,6 +38,9 @@ struct shape {
     size_t depth, count;
     struct part parts[];
 };
+
+/* handful.c. `element` is the layout's. */
+oriel_status_t shape_list_handfuls(struct shape *shape, uint8_t element);
 
 /* Puts and gets must skip the gap inside a pair, but accumulates need each element whole. */
 enum view { VIEW_BYTES, VIEW_ELEMENTS, VIEWS };

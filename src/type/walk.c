@@ -63,21 +63,6 @@ static size_t cursor_room(const struct cursor *cursor, size_t bytes, size_t want
     return wanted == 1 ? 1 : MIN(wanted, (cursor->bytes - cursor->used) / bytes);
 }
 
-INLINE struct side cursor_take(struct cursor *cursor, size_t bytes, size_t blocks)
-{
-    struct side side = cursor->block;
-    if (cursor->bytes != bytes) {
-        side = (struct side){side.at + cursor->used, (ptrdiff_t)bytes};
-        cursor->used += bytes * blocks;
-        if (cursor->used < cursor->bytes)
-            return side;
-        cursor->used = 0;
-        blocks = 1;
-    }
-    cursor_pass(cursor, blocks);
-    return side;
-}
-
 bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece)
 {
     size_t bytes = SIZE_MAX, blocks = SIZE_MAX;

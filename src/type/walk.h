@@ -60,25 +60,73 @@ INLINE void cursor_pass(struct cursor *cursor, size_t blocks)
     cursor_enter(cursor, part, top->base + (uintptr_t)part->offset);
 }
 
+/* Passes `blocks` of `bytes`: those of the run if that is their size, or else cuts of a block. */
+INLINE struct side cursor_take(struct cursor *cursor, size_t bytes, size_t blocks)
+{
+    struct side side = cursor->block;
+    if (cursor->bytes != bytes) {
+        side = (struct side){side.at + cursor->used, (ptrdiff_t)bytes};
+        cursor->used += bytes * blocks;
+        if (cursor->used < cursor->bytes)
+            return side;
+        cursor->used = 0;
+        blocks = 1;
+    }
+    cursor_pass(cursor, blocks);
+    return side;
+}
+
 /* Gives the next piece, or false when a side has ended. Cursors of unused sides are NULL. */
 bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
 
-/* Where a layout is irregular, its pieces are a few small blocks. Crumbs cost far less for those.
+/*
+ * Where pieces would be slight, a walk tries a tile, and then crumbs. Whichever it gets moves the
+ * cursors on, as walk_next() does.
  */
-struct crumb {
-    uintptr_t there, here; /* on the target's side, and on the other */
-    size_t bytes;
-};
 
-enum { CRUMB_MOST = 256, CRUMBS = 64, RUN_LEAST = 8 /* blocks that are worth a piece */ };
-
-static inline bool piece_is_slight(const struct piece *piece)
+/* Whether the cursor, which has not ended, is at one slight run of several. */
+static inline bool cursor_is_slight(const struct cursor *cursor)
 {
-    return piece->blocks < RUN_LEAST && piece->bytes <= CRUMB_MOST;
+    return run_is_slight(cursor->blocks, cursor->bytes) &&
+           (cursor->top != cursor->frames || cursor->outer.count);
 }
 
-/* Goes on for two sides, block by block, unless a piece would be worth it. Returns how many. */
-size_t walk_crumbs(struct cursor *there, struct cursor *here, struct crumb crumbs[restrict CRUMBS]);
+static inline bool cursor_begins_part(const struct cursor *cursor)
+{
+    return !cursor->used && cursor->blocks == cursor->top->part[-1].count;
+}
+
+/* How many copies of a shape are left, if one begins at the cursor; otherwise at most 1. */
+static inline size_t cursor_copies(const struct cursor *cursor)
+{
+    const struct frame *top = cursor->top;
+    if (!cursor_begins_part(cursor))
+        return 0;
+    if (top == cursor->frames)
+        return cursor->outer.count + 1;
+    const struct frame *above = top - 1;
+    return above->index && top->part - 1 == above->part->inner->parts
+               ? above->part->count - above->index + 1
+               : 0;
+}
+
+/* tile.c: many copies of a short shape, on all sides. Its pieces come member by member. */
+struct tile {
+    size_t copies, left; /* bytes of one copy */
+    ptrdiff_t strides[SIDES];
+    struct piece run;
+};
+
+bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile);
+/* Must be called until it gives false. */
+bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct piece *piece);
+
+/* crumbs.c: for two sides. False if a piece would be worth it. `crumbs` may point into `lists`. */
+bool walk_crumbs(struct cursor *there, struct cursor *here, struct crumb_lists *lists,
+                 struct crumbs *crumbs);
+
+/* One block from the first to the last byte of the target's side. */
+struct piece crumbs_span(const struct crumbs *crumbs);
 
 static inline void piece_skip(struct piece *piece, size_t blocks)
 {

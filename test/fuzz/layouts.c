@@ -6,7 +6,7 @@
 #include "input.h"
 #include "type/walk.h"
 
-enum { SLOTS = 4, BLOCKS_MOST = 4, PIECES_MOST = 300 };
+enum { SLOTS = 4, BLOCKS_MOST = 4, STEPS_MOST = 300 };
 
 /* Mostly small, but also near each power of two. */
 static size_t take_number(input_t *input)
@@ -53,6 +53,13 @@ static void check_side(struct side side, const struct piece *piece, ptrdiff_t lo
     assert(MIN(first, last) >= low && MAX(first, last) + (ptrdiff_t)piece->bytes <= high);
 }
 
+static void check_piece(const struct piece *piece, ptrdiff_t low, ptrdiff_t high, ptrdiff_t size)
+{
+    assert(piece->bytes && piece->blocks);
+    check_side(piece->side[0], piece, low, high);
+    check_side(piece->side[1], piece, 0, size);
+}
+
 /* Beside a contiguous buffer, as an operation does. */
 static void walk(const struct oriel_type *type, size_t count, enum view view)
 {
@@ -63,22 +70,32 @@ static void walk(const struct oriel_type *type, size_t count, enum view view)
         return;
     cursor_start(&laid_out, 0, count, type, view);
     cursor_start(&packed, 0, (size_t)size, &predefined_types[ELEMENT_BYTE], VIEW_BYTES);
-    struct piece piece;
+    struct cursor *const cursors[SIDES] = {&laid_out, &packed};
     size_t walked = 0;
-    for (int pieces = 0; walk_next((struct cursor *[SIDES]){&laid_out, &packed}, &piece);
-         pieces++) {
-        assert(piece.bytes && piece.blocks && piece.side[1].at == walked);
-        check_side(piece.side[0], &piece, low, high);
-        check_side(piece.side[1], &piece, 0, size);
-        walked += piece.bytes * piece.blocks;
-        struct crumb crumbs[CRUMBS];
-        for (size_t i = 0, made = walk_crumbs(&laid_out, &packed, crumbs); i < made; i++) {
-            assert(crumbs[i].bytes && crumbs[i].here == walked);
-            check_side((struct side){crumbs[i].there, 0},
-                       &(struct piece){.bytes = crumbs[i].bytes, .blocks = 1}, low, high);
-            walked += crumbs[i].bytes;
+    for (int step = 1;; step++) {
+        struct crumb_lists lists;
+        struct crumbs crumbs;
+        struct tile tile;
+        struct piece piece;
+        if (step % 4 && tile_start(cursors, &tile)) {
+            for (size_t at = walked; tile_next(cursors, &tile, &piece); at += piece.bytes) {
+                assert(piece.side[1].at == at);
+                check_piece(&piece, low, high, size);
+                walked += piece.bytes * piece.blocks;
+            }
+        } else if (step % 4 && walk_crumbs(&laid_out, &packed, &lists, &crumbs)) {
+            assert(crumbs.here.at == walked && !crumbs.here.offsets);
+            piece = crumbs_span(&crumbs);
+            check_side(piece.side[0], &piece, low, high);
+            walked += crumbs.bytes;
+        } else if (walk_next(cursors, &piece)) {
+            assert(piece.side[1].at == walked);
+            check_piece(&piece, low, high, size);
+            walked += piece.bytes * piece.blocks;
+        } else {
+            break;
         }
-        if (pieces == PIECES_MOST)
+        if (step == STEPS_MOST)
             return;
     }
     assert(walked == (size_t)size && !laid_out.blocks);

@@ -82,6 +82,19 @@ static void start_fetch(input_t *input, struct target *target)
     batch_ship(target, 0);
 }
 
+/* The same for crumbs, which land on a stage. */
+static void start_gather(input_t *input, struct target *target)
+{
+    static const int32_t offsets[] = {16, 0, 9};
+    static const uint16_t sizes[] = {8, 3, 7};
+    if (result_count == GETS_MOST)
+        return;
+    const uintptr_t result = (uintptr_t)(results[result_count++] = malloc(24));
+    const struct crumbs crumbs = {3, 18, 0, sizes, {take(input, 1), offsets}, {result, offsets}};
+    assert(batch_add_crumbs(target, (struct action)GET_ACTION(0), &crumbs) == ORIEL_OK);
+    batch_ship(target, 0);
+}
+
 /* Most headers are addressed rightly, and nearly in sequence: few would be by chance. */
 static void receive(input_t *input, struct target *target, uint32_t port, bool exact)
 {
@@ -127,6 +140,7 @@ static void act(input_t *input, uint32_t freed_port)
     struct target *target = target_make(hub, (int)(where / 2 % RANKS));
     switch (choice % 16) {
     case 0:
+        return start_gather(input, target);
     case 1:
         return start_fetch(input, target);
     case 2:

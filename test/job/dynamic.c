@@ -239,11 +239,15 @@ CASE(dynamic, an_irregular_get_with_a_block_in_a_gap_misplaces_nothing, .min_ran
     OK(oriel_win_attach(w.win, memory, 32));
     OK(oriel_win_attach(w.win, &memory[7], 32));
     barrier();
-    const oriel_status_t status =
+    oriel_status_t status =
         oriel_get(fetched, 7, ORIEL_INT64, right, word_at(&w, right, 0), 1, type, w.win);
     get_word(&w, &fetched[7], right, 10);
     REFUSED(status == ORIEL_OK ? oriel_win_flush(right, w.win) : status, ORIEL_ERR_RANGE, "attach");
     CHECK_BYTES(fetched, ((int64_t[]){1, 2, 3, 0, 5, 6, 7, 7}), sizeof fetched);
+    int64_t spread[11] = {[5] = -1};
+    status = oriel_get(spread, 1, type, right, word_at(&w, right, 0), 1, type, w.win);
+    REFUSED(status == ORIEL_OK ? oriel_win_flush(right, w.win) : status, ORIEL_ERR_RANGE, "attach");
+    CHECK_BYTES(spread, ((int64_t[]){1, 0, 2, 3, 0, -1, 0, 5, 6, 0, 7}), sizeof spread);
     barrier();
     window_close_locked(&w);
     OK(oriel_type_free(&type));

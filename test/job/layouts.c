@@ -31,9 +31,10 @@ static void predict(const scene_t *s, enum call call)
 
 static oriel_status_t issue(const scene_t *s, enum call call, const window_t *w)
 {
-    const sample_t *o = &s->sample[ORIGIN];
+    /* Sides with the same sample share their layout, as in most programs. */
     const sample_t *t = &s->sample[TARGET];
-    const sample_t *r = &s->sample[RESULT];
+    const sample_t *o = s->sample[ORIGIN].name == t->name ? t : &s->sample[ORIGIN];
+    const sample_t *r = s->sample[RESULT].name == t->name ? t : &s->sample[RESULT];
     const int64_t *origin = s->actual[ORIGIN] + s->base;
     int64_t *result = s->actual[RESULT] + s->base;
     const ptrdiff_t at = word_at(w, right, s->base);
@@ -106,6 +107,21 @@ CASE(layouts, long_layouts_travel_in_pieces, .each_flavor = true)
     window_close_locked(&w);
 }
 
+/* Lists and structs have short cuts against themselves and against packed data. */
+CASE(layouts, irregular_layouts_meet_packed_data_and_themselves, .each_flavor = true)
+{
+    enum { WORDS = 20 * SAMPLE_UNIT };
+    static const size_t kinds[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, SAMPLE_RAGGED, SAMPLE_RECORDS,
+                                   SAMPLE_TRIPLES};
+    window_t w = open_for(WORDS);
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        for (unsigned sides = 1; sides <= 3; sides++) {
+            const size_t near = sides & 1 ? kinds[i] : 0, far = sides & 2 ? kinds[i] : 0;
+            try_layouts(&w, (size_t[]){near, far, near}, WORDS, (i + sides + flavor) % CALLS);
+        }
+    window_close_locked(&w);
+}
+
 /* Each is one block, but only the first lies at its start and repeats without a gap. */
 CASE(layouts, single_blocks_keep_their_offset_and_extent, .each_flavor = true)
 {
@@ -158,6 +174,87 @@ CASE(layouts, irregular_accumulates_of_all_ranks_lose_nothing, .each_flavor = tr
         CHECK_EQ(w.words[i], i % PERIOD == 2 || i % PERIOD == 6 ? 0 : ROUNDS * ranks);
     window_close_locked(&w);
     OK(oriel_type_free(&type));
+}
+
+/* Blocks of `least` to `most` elements, each after a gap. Gives how many elements they span. */
+static size_t make_list(oriel_type_t element, size_t size, size_t least, size_t most, bool *taken,
+                        oriel_type_t *type)
+{
+    enum { BLOCKS = 300 };
+    size_t lengths[BLOCKS], at = 0;
+    ptrdiff_t starts[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++) {
+        at += 1 + i * i % 3;
+        starts[i] = (ptrdiff_t)(at * size);
+        lengths[i] = least + i * 5 % (most - least + 1);
+        memset(taken + at, true, lengths[i]);
+        at += lengths[i];
+    }
+    OK(oriel_type_indexed(BLOCKS, lengths, starts, element, type));
+    return at;
+}
+
+/* Each size of block has its own loop. The data goes out packed, and comes back by the list. */
+CASE(layouts, lists_of_any_block_size_leave_their_gaps_alone, .each_flavor = true)
+{
+    enum { ROOM = 1 << 16 };
+    const struct {
+        oriel_type_t element;
+        size_t size, least, most;
+    } lists[] = {{ORIEL_BYTE, 1, 1, 1},    {ORIEL_BYTE, 1, 3, 3},   {ORIEL_BYTE, 1, 1, 7},
+                 {ORIEL_INT16, 2, 2, 2},   {ORIEL_INT32, 4, 1, 3},  {ORIEL_DOUBLE, 8, 2, 2},
+                 {ORIEL_DOUBLE, 8, 1, 34}, {ORIEL_INT128, 16, 1, 2}};
+    window_t w = window_open_locked(ROOM, NULL);
+    unsigned char *sent = new_pattern(ROOM, 1);
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        static unsigned char expected[ROOM], fetched[ROOM];
+        bool taken[ROOM] = {0};
+        oriel_type_t type;
+        const size_t size = lists[i].size;
+        const size_t span =
+            make_list(lists[i].element, size, lists[i].least, lists[i].most, taken, &type) * size;
+        size_t bytes = 0;
+        CHECK(span <= ROOM);
+        for (size_t at = 0; at < ROOM; at++)
+            expected[at] = taken[at / size] ? sent[bytes++] : 0xEE;
+        memset(w.bytes, 0xEE, ROOM);
+        memset(fetched, 0xEE, ROOM);
+        window_settle(&w);
+        check_note("list %zu", i);
+        const ptrdiff_t at = byte_at(&w, right, 0);
+        OK(oriel_put(sent, bytes / size, lists[i].element, right, at, 1, type, w.win));
+        OK(oriel_win_flush(right, w.win));
+        OK(oriel_get(fetched, 1, type, right, at, 1, type, w.win));
+        OK(oriel_type_free(&type));
+        OK(oriel_win_flush(right, w.win));
+        window_settle(&w);
+        CHECK_BYTES(w.bytes, expected, ROOM);
+        CHECK_BYTES(fetched, expected, ROOM);
+    }
+    free(sent);
+    window_close_locked(&w);
+}
+
+/* MPI forbids such a target, but the last element for each place has always stayed. */
+CASE(layouts, overlapping_structs_are_replaced_in_order, .each_flavor = true)
+{
+    enum { COPIES = 40 };
+    int64_t sent[COPIES][2];
+    oriel_type_t pair, sliding;
+    OK(oriel_type_vector(2, 1, 16, ORIEL_INT64, &pair));
+    OK(oriel_type_resized(pair, 0, 8, &sliding));
+    for (int64_t i = 0; i < COPIES; i++)
+        sent[i][0] = i, sent[i][1] = -1;
+    window_t w = window_open_locked(sizeof(int64_t[COPIES + 2]), NULL);
+    OK(oriel_accumulate(sent, 2 * (size_t)COPIES, ORIEL_INT64, right, word_at(&w, right, 0), COPIES,
+                        sliding, ORIEL_REPLACE, w.win));
+    OK(oriel_win_flush(right, w.win));
+    window_settle(&w);
+    for (int64_t i = 0; i < COPIES + 2; i++)
+        CHECK_EQ(w.words[i], i < COPIES ? i : -1);
+    window_close_locked(&w);
+    OK(oriel_type_free(&pair));
+    OK(oriel_type_free(&sliding));
 }
 
 CASE(layouts, a_struct_of_several_types_at_absolute_addresses, .each_flavor = true)

@@ -111,22 +111,75 @@ static void nested(sample_t *s, ptrdiff_t n)
         s->places[i] = i / 6 * 13 + i / 3 % 2 * 5 - i % 3 * 2;
 }
 
+/* Single words, with no stride that holds for long. */
+static void shuffled(sample_t *s, ptrdiff_t n)
+{
+    size_t *lengths = allocate(n * sizeof *lengths);
+    ptrdiff_t *starts = allocate(n * sizeof *starts);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        const ptrdiff_t other = i * 7919 % 104729 % (i + 1);
+        s->places[i] = 3 * i - n;
+        const ptrdiff_t moved = s->places[other];
+        s->places[other] = s->places[i];
+        s->places[i] = moved;
+    }
+    for (ptrdiff_t i = 0; i < n; i++)
+        lengths[i] = 1, starts[i] = s->places[i] * WORD;
+    OK(oriel_type_indexed(n, lengths, starts, ORIEL_INT64, &s->type));
+    free(lengths);
+    free(starts);
+}
+
+/* Two copies of a list with blocks of many sizes, runs of equal ones, and some large ones. */
+static void ragged(sample_t *s, ptrdiff_t n)
+{
+    size_t *lengths = allocate(n * sizeof *lengths), count = 0;
+    ptrdiff_t *starts = allocate(n * sizeof *starts), at = 0;
+    for (ptrdiff_t word = 0; word < n / 2; count++) {
+        const size_t phase = count % 50;
+        const ptrdiff_t wanted = phase == 20 ? 40 : phase >= 38 ? 2 : 1 + (ptrdiff_t)count * 7 % 13;
+        lengths[count] = wanted < n / 2 - word ? wanted : n / 2 - word;
+        at += count > 0;
+        starts[count] = at * WORD;
+        for (size_t k = 0; k < lengths[count]; k++)
+            s->places[word++] = at++;
+    }
+    for (ptrdiff_t word = 0; word < n / 2; word++)
+        s->places[n / 2 + word] = at + s->places[word];
+    OK(oriel_type_indexed(count, lengths, starts, ORIEL_INT64, &s->type));
+    s->count = 2;
+    free(lengths);
+    free(starts);
+}
+
+/* A short vector that only the call's count repeats. */
+static void triples(sample_t *s, ptrdiff_t n)
+{
+    OK(oriel_type_vector(3, 1, 2 * WORD, ORIEL_INT64, &s->type));
+    s->count = n / 3;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i / 3 * 5 + i % 3 * 2;
+}
+
 sample_t sample_make(size_t which, size_t words)
 {
     static const struct {
         const char *name;
         void (*make)(sample_t *, ptrdiff_t);
     } table[SAMPLES] = {
-        {"contiguous", contiguous},
-        {"small blocks", small_blocks},
-        {"large blocks", large_blocks},
-        {"backwards", backwards},
-        {"scattered", scattered},
-        {"box", box},
-        {"Fortran boxes", fortran_boxes},
-        {"transposed", transposed},
-        {"records", records},
-        {"nested", nested},
+        [SAMPLE_CONTIGUOUS] = {"contiguous", contiguous},
+        [SAMPLE_SMALL_BLOCKS] = {"small blocks", small_blocks},
+        [SAMPLE_LARGE_BLOCKS] = {"large blocks", large_blocks},
+        [SAMPLE_BACKWARDS] = {"backwards", backwards},
+        [SAMPLE_SCATTERED] = {"scattered", scattered},
+        [SAMPLE_BOX] = {"box", box},
+        [SAMPLE_FORTRAN_BOXES] = {"Fortran boxes", fortran_boxes},
+        [SAMPLE_TRANSPOSED] = {"transposed", transposed},
+        [SAMPLE_RECORDS] = {"records", records},
+        [SAMPLE_NESTED] = {"nested", nested},
+        [SAMPLE_SHUFFLED] = {"shuffled", shuffled},
+        [SAMPLE_RAGGED] = {"ragged", ragged},
+        [SAMPLE_TRIPLES] = {"triples", triples},
     };
     sample_t sample = {table[which].name, NULL, 1, words, allocate(words * sizeof(ptrdiff_t))};
     table[which].make(&sample, (ptrdiff_t)words);

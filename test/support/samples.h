@@ -6,7 +6,24 @@
 #include "ranks.h"
 
 /* A sample holds a multiple of SAMPLE_UNIT words, within SAMPLE_REACH times that of its base. */
-enum { SAMPLES = 10, SAMPLE_UNIT = 24, SAMPLE_REACH = 4 };
+enum { SAMPLE_UNIT = 24, SAMPLE_REACH = 4 };
+
+enum {
+    SAMPLE_CONTIGUOUS,
+    SAMPLE_SMALL_BLOCKS,
+    SAMPLE_LARGE_BLOCKS,
+    SAMPLE_BACKWARDS,
+    SAMPLE_SCATTERED,
+    SAMPLE_BOX,
+    SAMPLE_FORTRAN_BOXES,
+    SAMPLE_TRANSPOSED,
+    SAMPLE_RECORDS,
+    SAMPLE_NESTED,
+    SAMPLE_SHUFFLED,
+    SAMPLE_RAGGED,
+    SAMPLE_TRIPLES,
+    SAMPLES
+};
 
 typedef struct {
     const char *name;

@@ -165,30 +165,127 @@ Test(layouts, any_three_are_walked_word_for_word)
                    SAMPLE_UNIT * (1 + i % 3));
 }
 
-Test(layouts, any_two_are_walked_in_crumbs_and_pieces_by_turns)
+static void tour_check_tile(struct tour *tour, struct cursor **cursors, struct tile *tile,
+                            int sides)
 {
-    size_t total = 0;
-    for (size_t i = 0; i < (size_t)SAMPLES * SAMPLES * 2; i++) {
-        struct tour tour;
-        struct cursor *cursors = tour.cursors;
-        struct crumb crumbs[CRUMBS];
-        struct piece piece;
-        tour_start(&tour, (size_t[]){i / 2 % SAMPLES, i / 2 / SAMPLES, 0},
-                   (size_t)SAMPLE_UNIT * (i % 2 ? 50 : 1));
-        while (walk_next((struct cursor *[SIDES]){&cursors[0], &cursors[1]}, &piece)) {
-            tour_check(&tour, piece, 2);
-            const size_t count = walk_crumbs(&cursors[0], &cursors[1], crumbs);
-            for (const struct crumb *crumb = crumbs; crumb < crumbs + count; crumb++, total++) {
-                cr_assert_leq(crumb->bytes, CRUMB_MOST);
-                tour_check(
-                    &tour,
-                    (struct piece){crumb->bytes, 1, .side = {{crumb->there, 0}, {crumb->here, 0}}},
-                    2);
-            }
+    const size_t start = tour->word, period = tile->left / 8;
+    struct piece piece;
+    for (size_t member = 0; tile_next(cursors, tile, &piece); member += piece.bytes / 8) {
+        cr_assert_eq(piece.blocks, tile->copies);
+        for (size_t copy = 0; piece.blocks; copy++, piece_skip(&piece, 1)) {
+            tour->word = start + copy * period + member;
+            tour_check(tour, piece_slice(&piece, 0, piece.bytes), sides);
         }
-        tour_end(&tour);
     }
-    cr_expect_gt(total, 0);
+    cr_assert_eq(tour->word, start + tile->copies * period);
+}
+
+static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs)
+{
+    const struct piece span = crumbs_span(crumbs);
+    size_t done = 0, low = SIZE_MAX, high = 0;
+    for (size_t i = 0; i < crumbs->count; done += crumb_bytes(crumbs, i++)) {
+        const struct piece piece = {
+            crumb_bytes(crumbs, i), 1,
+            .side = {{trail_at(crumbs->there, i, done), 0}, {trail_at(crumbs->here, i, done), 0}}};
+        tour_check(tour, piece, 2);
+        low = MIN(low, piece.side[0].at - span.side[0].at);
+        high = MAX(high, piece.side[0].at - span.side[0].at + piece.bytes);
+    }
+    cr_assert(done == crumbs->bytes && done <= CRUMBS_BYTES && crumbs->count <= CRUMBS);
+    cr_assert(low == 0 && high == span.bytes);
+}
+
+/* In words. */
+struct shares {
+    size_t tiles, handfuls, lists;
+};
+
+/* As an operation does, but with a piece after every `detour` steps, to start from anywhere. */
+static struct shares check_fine_walk(const size_t which[SIDES], size_t words, int sides,
+                                     size_t detour)
+{
+    struct tour tour;
+    struct cursor *cursors[SIDES] = {&tour.cursors[0], &tour.cursors[1],
+                                     sides == SIDES ? &tour.cursors[2] : NULL};
+    struct shares shares = {0};
+    tour_start(&tour, which, words);
+    for (size_t step = 1;; step++) {
+        struct crumb_lists lists;
+        struct crumbs crumbs;
+        struct tile tile;
+        struct piece piece;
+        if (step % detour && tile_start(cursors, &tile)) {
+            shares.tiles += tile.copies * tile.left / 8;
+            tour_check_tile(&tour, cursors, &tile, sides);
+        } else if (step % detour && sides == 2 &&
+                   walk_crumbs(cursors[0], cursors[1], &lists, &crumbs)) {
+            *(crumbs.sizes == lists.sizes ? &shares.lists : &shares.handfuls) += crumbs.bytes / 8;
+            tour_check_crumbs(&tour, &crumbs);
+        } else if (walk_next(cursors, &piece)) {
+            tour_check(&tour, piece, sides);
+        } else {
+            break;
+        }
+    }
+    tour_end(&tour);
+    return shares;
+}
+
+Test(layouts, any_two_or_three_are_walked_in_tiles_crumbs_and_pieces_by_turns)
+{
+    for (size_t i = 0; i < (size_t)SAMPLES * SAMPLES; i++) {
+        const size_t which[] = {i % SAMPLES, i / SAMPLES, i % 2 ? i % SAMPLES : 0};
+        for (size_t detour = 2; detour < 20; detour *= 3)
+            for (int sides = 2; sides <= SIDES; sides++) {
+                check_fine_walk(which, SAMPLE_UNIT, sides, detour);
+                check_fine_walk(which, 100 * (size_t)SAMPLE_UNIT, sides, detour);
+            }
+    }
+}
+
+Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_packed_data)
+{
+    const size_t words = 100 * (size_t)SAMPLE_UNIT, most = words * 9 / 10;
+    for (size_t sides = 1; sides <= 3; sides++) {
+#define SHARES(sample)                                                                             \
+    check_fine_walk((size_t[]){sides & 1 ? (sample) : 0, sides & 2 ? (sample) : 0, 0}, words, 2,   \
+                    SIZE_MAX)
+        cr_expect_gt(SHARES(SAMPLE_SCATTERED).handfuls, most);
+        cr_expect_gt(SHARES(SAMPLE_SHUFFLED).handfuls, most);
+        cr_expect_gt(SHARES(SAMPLE_RAGGED).handfuls, words / 4);
+        cr_expect_gt(SHARES(SAMPLE_RECORDS).tiles, most);
+        cr_expect_gt(SHARES(SAMPLE_BOX).tiles, most);
+    }
+    cr_expect_gt(
+        check_fine_walk((size_t[]){SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0}, words, 2, SIZE_MAX).lists,
+        most);
+}
+
+Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
+{
+    enum { BLOCKS = 200 };
+    size_t lengths[BLOCKS];
+    ptrdiff_t starts[BLOCKS];
+    struct tour tour = {.samples = {{"far", .count = 1}, sample_make(0, 2 * (size_t)BLOCKS)}};
+    ptrdiff_t *place = tour.samples[0].places = allocate(sizeof(ptrdiff_t[2 * BLOCKS]));
+    for (ptrdiff_t i = 0; i < BLOCKS; i++) { /* every tenth lies at an edge of 32 bits, or beyond */
+        lengths[i] = i % 2 ? 3 : 1;
+        starts[i] = i % 10 < 9 ? 32 * i : (i % 20 == 9 ? 1 : -1) * (1L << 31) + 32 * (i - 9) - 8;
+        for (size_t word = 0; word < lengths[i]; word++)
+            *place++ = starts[i] / 8 + (ptrdiff_t)word;
+    }
+    tour.samples[0].words = 2 * (size_t)BLOCKS;
+    OK(oriel_type_indexed(BLOCKS, lengths, starts, ORIEL_INT64, &tour.samples[0].type));
+    cursor_start(&tour.cursors[0], base_of(0), 1, tour.samples[0].type, VIEW_BYTES);
+    cursor_start(&tour.cursors[1], base_of(1), 2 * (size_t)BLOCKS, &predefined_types[ELEMENT_INT64],
+                 VIEW_BYTES);
+    struct crumb_lists lists;
+    for (struct crumbs crumbs; walk_crumbs(&tour.cursors[0], &tour.cursors[1], &lists, &crumbs);)
+        tour_check_crumbs(&tour, &crumbs);
+    cr_expect_eq(tour.word, 2 * BLOCKS);
+    sample_free(&tour.samples[0]);
+    sample_free(&tour.samples[1]);
 }
 
 Test(layouts, a_vector_against_contiguous_data_is_one_piece)

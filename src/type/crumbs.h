@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Crumbs: a list of small blocks at irregular places, which would cost far more as pieces. */
+#ifndef ORIEL_TYPE_CRUMBS_H
+#define ORIEL_TYPE_CRUMBS_H
+
+#include "type/element.h"
+
+enum {
+    CRUMB_MOST = 256, /* bytes of one block */
+    CRUMBS = 384,
+    CRUMBS_BYTES = 2048, /* with their list, the usual crumbs fit a message of a ring */
+};
+
+/* Lists are read straight from messages. */
+typedef int32_t LOOSE crumb_offset;
+typedef uint16_t LOOSE crumb_size;
+
+/* Where the blocks of one side lie. Without offsets, they are packed. */
+struct trail {
+    uintptr_t at;
+    const crumb_offset *offsets;
+};
+
+struct crumbs {
+    size_t count, bytes;
+    size_t each; /* the size of every block, or 0 if `sizes` gives them */
+    const crumb_size *sizes;
+    struct trail there, here; /* the target's side, and the other */
+};
+
+/* Room for the lists of any crumbs. */
+struct crumb_lists {
+    int32_t there[CRUMBS], here[CRUMBS];
+    uint16_t sizes[CRUMBS];
+};
+
+INLINE size_t crumb_bytes(const struct crumbs *crumbs, size_t index)
+{
+    return crumbs->each ? crumbs->each : crumbs->sizes[index];
+}
+
+/* `before` counts the bytes of the earlier blocks. */
+INLINE uintptr_t trail_at(struct trail trail, size_t index, size_t before)
+{
+    return trail.at + (trail.offsets ? (uintptr_t)trail.offsets[index] : before);
+}
+
+static inline struct trail trail_packed(const void *at)
+{
+    return (struct trail){(uintptr_t)at, NULL};
+}
+
+/* Whether a list can hold this difference of two addresses. */
+static inline bool is_crumb_offset(uintptr_t difference)
+{
+    return (intptr_t)difference == (int32_t)difference;
+}
+
+/* copy.c. Takes only the sizes from `crumbs`. */
+void copy_crumbs(struct trail into, struct trail from, const struct crumbs *crumbs);
+
+#endif
