@@ -81,7 +81,7 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
 }
 
 /* Neighbouring crumbs share one turn at their stripe. */
-static void update_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
+INLINE void update_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
                           struct action action, struct crumbs crumbs)
 {
     const bool are_words =
@@ -111,6 +111,17 @@ static void update_crumbs(const struct hub *hub, struct control *control, uintpt
         stripe_unlock(held);
 }
 
+/* A packed target is one block for the kernel. */
+static NOINLINE void update_gathered(const struct hub *hub, struct control *control,
+                                     uintptr_t memory, struct action action,
+                                     const struct crumbs *crumbs)
+{
+    char packed[CRUMBS_BYTES];
+    copy_crumbs(trail_packed(packed), crumbs->here, crumbs);
+    direct_apply_block(hub, control, memory, action, crumbs->there.at, crumbs->bytes, packed,
+                       packed);
+}
+
 void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
                          struct action action, const struct crumbs *crumbs)
 {
@@ -119,6 +130,12 @@ void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr
         copy_crumbs(target, crumbs->here, crumbs);
     else if (action.verb == VERB_GET)
         copy_crumbs(crumbs->here, target, crumbs);
+    else if (action.verb == VERB_ACCUMULATE && !target.offsets)
+        update_gathered(hub, control, memory, action, crumbs);
+    else if (action.verb == VERB_ACCUMULATE && action.element == ELEMENT_DOUBLE &&
+             action.op == ORIEL_SUM && crumbs->each == sizeof(double)) /* a loop with fewer tests */
+        update_crumbs(hub, control, memory,
+                      (struct action){VERB_ACCUMULATE, ELEMENT_DOUBLE, ORIEL_SUM, 0}, *crumbs);
     else
         update_crumbs(hub, control, memory, action, *crumbs);
 }

@@ -6,15 +6,32 @@
 #include <emmintrin.h>
 #endif
 
+/* One side of many blocks: at a stride, or at offsets if it has those. */
+struct places {
+    struct side side;
+    const crumb_offset *offsets;
+};
+
+INLINE char *place_next(struct places *places)
+{
+    const uintptr_t at = places->side.at;
+    if (places->offsets)
+        return (char *)(at + (uintptr_t)*places->offsets++);
+    side_skip(&places->side, 1);
+    return (char *)at;
+}
+
 /* Copies blocks of `move` to 2 * `move` bytes as a first and a last part, which may overlap. */
-INLINE void copy_ends(struct side into, struct side from, size_t bytes, size_t blocks, size_t move)
+INLINE void copy_ends(struct places into, struct places from, size_t bytes, size_t blocks,
+                      size_t move)
 {
     const size_t last = bytes - move;
 #pragma GCC unroll 4
-    for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1)) {
-        memcpy((char *)into.at, (const char *)from.at, move);
+    for (; blocks; blocks--) {
+        char *out = place_next(&into), *in = place_next(&from);
+        memcpy(out, in, move);
         if (last)
-            memcpy((char *)into.at + last, (const char *)from.at + last, move);
+            memcpy(out + last, in + last, move);
     }
 }
 
@@ -112,12 +129,12 @@ void copy_past_caches(char *into, const char *from, size_t bytes)
     memcpy(into + done, from + done, bytes - done);
 }
 
+enum { FIXED_MOST = 128 };
+
 /* A call to memcpy costs more than a small block does, so those are copied by fixed-size moves. */
-void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks)
+INLINE void copy_small(struct places into, struct places from, size_t bytes, size_t blocks)
 {
-    if (blocks == 1)
-        copy_bytes((void *)into.at, (const void *)from.at, bytes);
-    else if (bytes == 8)
+    if (bytes == 8)
         copy_ends(into, from, 8, blocks, 8);
     else if (bytes == 4)
         copy_ends(into, from, 4, blocks, 4);
@@ -131,8 +148,16 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
         copy_ends(into, from, bytes, blocks, 16);
     else if (bytes <= 64)
         copy_ends(into, from, bytes, blocks, 32);
-    else if (bytes <= 128)
+    else
         copy_ends(into, from, bytes, blocks, 64);
+}
+
+void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks)
+{
+    if (blocks == 1)
+        copy_bytes((void *)into.at, (const void *)from.at, bytes);
+    else if (bytes <= FIXED_MOST)
+        copy_small((struct places){into, NULL}, (struct places){from, NULL}, bytes, blocks);
     else if (bytes <= 1024)
         copy_medium(into, from, bytes, blocks);
     else
@@ -140,36 +165,24 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
             copy_bytes((void *)into.at, (const void *)from.at, bytes);
 }
 
-INLINE void copy_listed(struct trail into, struct trail from, size_t count, size_t each)
-{
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        memmove((void *)trail_at(into, i, i * each), (const void *)trail_at(from, i, i * each),
-                each);
-}
-
-/* Gives each choice of a packed side its own loop. */
-INLINE void copy_alike(struct trail into, struct trail from, size_t count, size_t each)
-{
-    if (into.offsets && from.offsets)
-        copy_listed(into, from, count, each);
-    else if (into.offsets)
-        copy_listed(into, (struct trail){from.at, NULL}, count, each);
-    else
-        copy_listed((struct trail){into.at, NULL}, from, count, each);
-}
-
+/* Each choice of a packed side gets loops of its own. */
 void copy_crumbs(struct trail into, struct trail from, const struct crumbs *crumbs)
 {
     const struct crumbs list = *crumbs; /* stores cannot change a copy */
-    if (list.each == 8)
-        copy_alike(into, from, list.count, 8);
-    else if (list.each == 4)
-        copy_alike(into, from, list.count, 4);
-    else if (list.each == 16)
-        copy_alike(into, from, list.count, 16);
-    else
+    const struct side out = {into.at, (ptrdiff_t)list.each}, in = {from.at, (ptrdiff_t)list.each};
+    if (!into.offsets && !from.offsets)
+        copy_bytes((void *)into.at, (const void *)from.at, list.bytes);
+    else if (!list.each || list.each > FIXED_MOST)
         for (size_t i = 0, done = 0; i < list.count; done += crumb_bytes(&list, i++))
             memmove((void *)trail_at(into, i, done), (const void *)trail_at(from, i, done),
                     crumb_bytes(&list, i));
+    else if (!into.offsets)
+        copy_small((struct places){out, NULL}, (struct places){in, from.offsets}, list.each,
+                   list.count);
+    else if (!from.offsets)
+        copy_small((struct places){out, into.offsets}, (struct places){in, NULL}, list.each,
+                   list.count);
+    else
+        copy_small((struct places){out, into.offsets}, (struct places){in, from.offsets}, list.each,
+                   list.count);
 }

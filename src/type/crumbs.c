@@ -4,38 +4,85 @@
 
 enum { LIST_LEAST = 32 }; /* blocks, before a list ends early in the hope of a faster way */
 
-static const struct handful *handful_ahead(const struct cursor *cursor)
+/* Where a cursor is in a handful. Only one with blocks of one size can be begun in its middle. */
+struct grip {
+    const struct handful *handful; /* or NULL */
+    size_t index;
+};
+
+INLINE struct grip grip_of(const struct cursor *cursor)
 {
-    return cursor_begins_part(cursor) ? cursor->top->part[-1].handful : NULL;
+    const struct part *part = cursor->top->part - 1;
+    const size_t passed = (part->count - cursor->blocks) * part->bytes + cursor->used;
+    if (!part->handful || (!passed && !part->crumb))
+        return (struct grip){part->handful, 0};
+    const size_t each = part->handful->crumbs.each;
+    return each && passed % each == 0 ? (struct grip){part->handful, part->crumb + passed / each}
+                                      : (struct grip){0};
 }
 
-/* `own` is the handful at the cursor, if any. Without the same, it needs a block that holds all. */
-static bool can_take(const struct cursor *cursor, const struct handful *own,
-                     const struct handful *handful)
+/* Cuts crumbs down to what a cursor can give: by its own list, or else from its block. */
+INLINE void fit(const struct cursor *cursor, struct grip *grip, const struct handful *lead,
+                struct crumbs *crumbs)
 {
-    return own == handful || cursor->bytes - cursor->used >= handful->crumbs.bytes;
+    const size_t left = cursor->bytes - cursor->used;
+    if (grip->handful == lead ||
+        (grip->handful && crumbs->each && grip->handful->crumbs.each == crumbs->each)) {
+        crumbs->count = MIN(crumbs->count, grip->handful->crumbs.count - grip->index);
+        return;
+    }
+    grip->handful = NULL;
+    if (left < crumbs->bytes)
+        crumbs->count = crumbs->each ? MIN(crumbs->count, left / crumbs->each) : 0;
 }
 
-static struct trail take(struct cursor *cursor, const struct handful *own,
-                         const struct handful *handful)
+/* Puts the cursor at a later crumb of its handful. */
+static void seek(struct cursor *cursor, const struct handful *handful, size_t index)
 {
-    if (own != handful)
-        return (struct trail){cursor_take(cursor, handful->crumbs.bytes, 1).at, NULL};
-    const struct trail trail = {cursor->block.at, handful->offsets};
-    cursor->top->part += handful->parts - 1;
-    cursor_pass(cursor, cursor->blocks);
+    const struct part *part = cursor->top->part - 1;
+    for (const struct part *end = handful->end; end - part > 1;) {
+        const struct part *middle = part + (end - part) / 2;
+        *(middle->crumb <= index ? &part : &end) = middle;
+    }
+    const size_t passed = (index - part->crumb) * handful->crumbs.each;
+    cursor->top->part = part + 1;
+    cursor_enter(cursor, part, cursor->top->base + (uintptr_t)part->offset);
+    cursor_pass(cursor, passed / part->bytes);
+    cursor->used = passed % part->bytes;
+}
+
+INLINE struct trail take(struct cursor *cursor, struct grip grip, const struct crumbs *crumbs)
+{
+    if (!grip.handful)
+        return (struct trail){cursor_take(cursor, crumbs->bytes, 1).at, NULL};
+    const int32_t *offsets = grip.handful->offsets + grip.index;
+    const struct trail trail = {cursor->block.at + cursor->used - (uintptr_t)*offsets, offsets};
+    if (grip.index + crumbs->count < grip.handful->crumbs.count) {
+        seek(cursor, grip.handful, grip.index + crumbs->count);
+    } else {
+        cursor->top->part = grip.handful->end;
+        cursor->used = 0;
+        cursor_pass(cursor, cursor->blocks);
+    }
     return trail;
 }
 
 static bool take_handful(struct cursor *there, struct cursor *here, struct crumbs *crumbs)
 {
-    const struct handful *far = handful_ahead(there), *near = handful_ahead(here);
-    const struct handful *handful = far ? far : near;
-    if (!handful || !can_take(there, far, handful) || !can_take(here, near, handful))
+    struct grip far = grip_of(there), near = grip_of(here);
+    const struct handful *lead = far.handful ? far.handful : near.handful;
+    if (!lead)
         return false;
-    *crumbs = handful->crumbs;
-    crumbs->there = take(there, far, handful);
-    crumbs->here = take(here, near, handful);
+    *crumbs = lead->crumbs;
+    fit(there, &far, lead, crumbs);
+    fit(here, &near, lead, crumbs);
+    /* Against short blocks, it would go a few at a time. */
+    if ((!far.handful || !near.handful) && crumbs->count < MIN(RUN_LEAST, lead->crumbs.count))
+        return false;
+    if (crumbs->each)
+        crumbs->bytes = crumbs->count * crumbs->each;
+    crumbs->there = take(there, far, crumbs);
+    crumbs->here = take(here, near, crumbs);
     return true;
 }
 
@@ -50,7 +97,15 @@ INLINE struct hand hand_of(const struct cursor *cursor)
     return (struct hand){cursor->block.at + cursor->used, cursor->bytes - cursor->used};
 }
 
-/* False if the cursor has ended or, for one that `looks_out`, come to a handful or a repeat. */
+/* Where a handful or a tile may begin. */
+INLINE bool is_at_landmark(const struct cursor *cursor)
+{
+    const struct part *part = cursor->top->part - 1;
+    return !part->crumb && cursor->blocks == part->count &&
+           (part->handful || cursor_copies(cursor) >= RUN_LEAST);
+}
+
+/* False if the cursor has ended or, for one that `looks_out`, come to a landmark. */
 INLINE bool hand_pass(struct hand *hand, struct cursor *cursor, size_t bytes, bool looks_out)
 {
     hand->at += bytes;
@@ -59,8 +114,7 @@ INLINE bool hand_pass(struct hand *hand, struct cursor *cursor, size_t bytes, bo
     cursor->used = 0;
     cursor_pass(cursor, 1);
     *hand = (struct hand){cursor->block.at, cursor->bytes};
-    return cursor->blocks &&
-           !(looks_out && (handful_ahead(cursor) || cursor_copies(cursor) >= RUN_LEAST));
+    return cursor->blocks && !(looks_out && is_at_landmark(cursor));
 }
 
 INLINE bool has_run(const struct cursor *cursor, size_t bytes)

@@ -26,7 +26,7 @@ static void shape_release(struct shape *shape) /* NOLINT(misc-no-recursion): dep
         return;
     for (size_t i = 0; i < shape->count; i++) {
         shape_release(shape->parts[i].inner);
-        if (shape->parts[i].handful) /* few have one, and the test is faster than the call */
+        if (shape->parts[i].handful && !shape->parts[i].crumb)
             free(shape->parts[i].handful);
     }
     free(shape);

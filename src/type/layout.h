@@ -5,11 +5,11 @@
 
 #include "type/crumbs.h"
 
-/* The blocks of several slight parts as ready crumbs, with offsets from the first block. */
+/* The blocks of several slight parts of a shape, as ready crumbs. */
 struct handful {
-    size_t parts;
+    const struct part *end;
     struct crumbs crumbs; /* without their trails */
-    int32_t offsets[];
+    int32_t offsets[];    /* from the first block */
 };
 
 /* `count` copies, `stride` apart, of the shape `inner` or, without one, of a block of `bytes`. */
@@ -17,7 +17,8 @@ struct part {
     ptrdiff_t offset, stride;
     size_t count, bytes;
     struct shape *inner;
-    struct handful *handful; /* that begins here; the shape that holds this part owns it */
+    struct handful *handful; /* that it belongs to, if any; its first part owns it */
+    size_t crumb;            /* the index of its first there */
 };
 
 enum { RUN_LEAST = 8 }; /* small blocks that are worth a piece */

@@ -91,16 +91,11 @@ static inline bool cursor_is_slight(const struct cursor *cursor)
            (cursor->top != cursor->frames || cursor->outer.count);
 }
 
-static inline bool cursor_begins_part(const struct cursor *cursor)
-{
-    return !cursor->used && cursor->blocks == cursor->top->part[-1].count;
-}
-
 /* How many copies of a shape are left, if one begins at the cursor; otherwise at most 1. */
 static inline size_t cursor_copies(const struct cursor *cursor)
 {
     const struct frame *top = cursor->top;
-    if (!cursor_begins_part(cursor))
+    if (cursor->used || cursor->blocks != top->part[-1].count)
         return 0;
     if (top == cursor->frames)
         return cursor->outer.count + 1;

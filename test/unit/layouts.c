@@ -257,9 +257,8 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
         cr_expect_gt(SHARES(SAMPLE_RECORDS).tiles, most);
         cr_expect_gt(SHARES(SAMPLE_BOX).tiles, most);
     }
-    cr_expect_gt(
-        check_fine_walk((size_t[]){SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0}, words, 2, SIZE_MAX).lists,
-        most);
+    const size_t two_lists[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0};
+    cr_expect_gt(check_fine_walk(two_lists, words, 2, SIZE_MAX).handfuls, most);
 }
 
 Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
