@@ -70,7 +70,7 @@ oriel_status_t shape_list_handfuls(struct shape *shape, uint8_t element)
             crumbs.bytes += part->count * part->bytes;
             grain = common_divisor(part->bytes, grain);
         }
-        if (part - first < 2)
+        if (crumbs.count < RUN_LEAST)
             continue;
         if (crumbs.bytes == crumbs.count * grain ||
             (may_cut && grain >= GRAIN_LEAST &&

@@ -68,24 +68,6 @@ __attribute__((constructor)) static void describe_predefined_types(void)
     }
 }
 
-bool part_repeat(struct part *part, size_t count, ptrdiff_t stride)
-{
-    ptrdiff_t period = 0;
-    if (count == 1 || !part->count)
-        return true;
-    if (part->count == 1 && !part->inner && stride == (ptrdiff_t)part->bytes) {
-        part->bytes *= count;
-    } else if (part->count == 1) {
-        part->count = count;
-        part->stride = stride;
-    } else if (!__builtin_mul_overflow(part->count, part->stride, &period) && period == stride) {
-        part->count *= count;
-    } else {
-        return false;
-    }
-    return true;
-}
-
 /* Takes over `part`, and joins it to the last one where they make one block or one stride. */
 static void shape_append(struct shape *shape, struct part part)
 {

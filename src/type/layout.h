@@ -74,7 +74,23 @@ static inline oriel_status_t type_resolve(oriel_type_t handle, const struct orie
 }
 
 /* Turns `part` into `count` copies of itself, if that needs no new level. */
-bool part_repeat(struct part *part, size_t count, ptrdiff_t stride);
+static inline bool part_repeat(struct part *part, size_t count, ptrdiff_t stride)
+{
+    ptrdiff_t period = 0;
+    if (count == 1 || !part->count)
+        return true;
+    if (part->count == 1 && !part->inner && stride == (ptrdiff_t)part->bytes) {
+        part->bytes *= count;
+    } else if (part->count == 1) {
+        part->count = count;
+        part->stride = stride;
+    } else if (!__builtin_mul_overflow(part->count, part->stride, &period) && period == stride) {
+        part->count *= count;
+    } else {
+        return false;
+    }
+    return true;
+}
 
 /* Widens [*low, *high) to cover `count` copies, `stride` apart. False on overflow. */
 static inline bool span_repeat(ptrdiff_t *low, ptrdiff_t *high, size_t count, ptrdiff_t stride)

@@ -12,11 +12,11 @@ struct period {
 };
 
 /* Of the struct that begins at the cursor. None if copies overlap, since their order changes. */
-static struct period period_of_struct(const struct cursor *cursor)
+static struct period period_of_struct(const struct cursor *cursor, size_t copies)
 {
     const struct frame *top = cursor->top;
-    struct period period = {.copies = cursor_copies(cursor)};
-    if (period.copies < RUN_LEAST || top->end - top->part >= MEMBERS_MOST)
+    struct period period = {.copies = copies};
+    if (top->end - top->part >= MEMBERS_MOST)
         return (struct period){0};
     period.stride = top == cursor->frames ? cursor->outer.stride : top[-1].part->stride;
     ptrdiff_t low = 0, high = 0;
@@ -62,10 +62,12 @@ bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile)
 {
     struct period structs[SIDES];
     size_t bytes = 0, copies = COPIES_MOST;
+#pragma GCC unroll 3
     for (int i = 0; i < SIDES; i++) {
         if (cursors[i] && !cursors[i]->blocks)
             return false;
-        structs[i] = cursors[i] ? period_of_struct(cursors[i]) : (struct period){0};
+        const size_t left = cursors[i] ? cursor_copies(cursors[i]) : 0;
+        structs[i] = left >= RUN_LEAST ? period_of_struct(cursors[i], left) : (struct period){0};
         bytes = MAX(bytes, structs[i].bytes);
     }
     if (!bytes)

@@ -28,18 +28,22 @@ static void cursor_descend(struct cursor *cursor)
     cursor->top = top;
 }
 
-/* Also starts the next copy of a type whose repeats did not merge into its root. */
-void cursor_advance(struct cursor *cursor)
+static void cursor_begin_copy(struct cursor *cursor)
 {
-    cursor_descend(cursor);
-    if (cursor->blocks || !cursor->outer.count)
-        return;
     cursor->frames[0] =
         (struct frame){&cursor->root, &cursor->root + 1, 0, (uintptr_t)cursor->outer.offset};
     cursor->outer.offset =
         (ptrdiff_t)((uintptr_t)cursor->outer.offset + (uintptr_t)cursor->outer.stride);
     cursor->outer.count--;
     cursor_descend(cursor);
+}
+
+/* Also starts the next copy of a type whose repeats did not merge into its root. */
+void cursor_advance(struct cursor *cursor)
+{
+    cursor_descend(cursor);
+    if (!cursor->blocks && cursor->outer.count)
+        cursor_begin_copy(cursor);
 }
 
 void cursor_start(struct cursor *cursor, uintptr_t base, size_t count,
@@ -51,8 +55,7 @@ void cursor_start(struct cursor *cursor, uintptr_t base, size_t count,
     cursor->outer.count = part_repeat(&cursor->root, count, type->extent) ? 1 : count;
     cursor->used = cursor->blocks = 0;
     cursor->top = cursor->frames;
-    cursor->top->part = cursor->top->end = NULL;
-    cursor_advance(cursor);
+    cursor_begin_copy(cursor);
 }
 
 /* How many blocks of `bytes` lie at one stride from here: the rest of a run, or cuts of a block. */

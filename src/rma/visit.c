@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Goes through an operation's layouts, each stretch in the way that suits it. */
+#include "rma/job.h"
+
+static bool any_is_slight(struct cursor *const cursors[SIDES])
+{
+    bool slight = false;
+    for (int i = 0; i < SIDES; i++)
+        slight |= cursors[i] && cursors[i]->blocks && cursor_is_slight(cursors[i]);
+    return slight;
+}
+
+/* Visits a tile or some crumbs, if the cursors are at one of those. */
+static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action,
+                                           struct cursor *const cursors[SIDES], visit_fn *visit,
+                                           visit_crumbs_fn *visit_crumbs, bool *moved)
+{
+    struct crumb_lists lists;
+    struct crumbs crumbs;
+    struct tile tile;
+    action.flags |= ACTION_SCATTERED;
+    if ((*moved = tile_start(cursors, &tile))) {
+        for (struct piece piece; tile_next(cursors, &tile, &piece);)
+            TRY(visit(job, action, &piece));
+        return ORIEL_OK;
+    }
+    *moved =
+        visit_crumbs && action_takes_crumbs(action) &&
+        walk_crumbs(cursors[SIDE_TARGET],
+                    cursors[action_fetches(action) ? SIDE_RESULT : SIDE_ORIGIN], &lists, &crumbs);
+    return *moved ? visit_crumbs(job, action, &crumbs) : ORIEL_OK;
+}
+
+oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)
+{
+    struct cursor storage[SIDES], *cursors[SIDES] = {0};
+    struct action action = job->action;
+    struct piece piece;
+    if (!job->bytes)
+        return ORIEL_OK;
+    for (int i = 0; i < SIDES; i++)
+        if (i == SIDE_TARGET || job->sizes[i])
+            cursor_start(cursors[i] = &storage[i], base_of(job, i), job->call->side[i].count,
+                         job->types[i], view_of(action));
+    for (bool was_slight = false; storage[SIDE_TARGET].blocks;) {
+        /* An origin may be shorter than its target, whose rest is then only fetched. */
+        if (action_fetches(action) && (!cursors[SIDE_ORIGIN] || !cursors[SIDE_ORIGIN]->blocks)) {
+            cursors[SIDE_ORIGIN] = NULL;
+            action.op = ORIEL_NO_OP;
+        }
+        bool moved = false;
+        if (was_slight || any_is_slight(cursors))
+            TRY(walk_finely(job, action, cursors, visit, visit_crumbs, &moved));
+        if (moved)
+            continue;
+        if (!walk_next(cursors, &piece))
+            break;
+        action.flags |= piece.bytes != job->bytes ? ACTION_SCATTERED : 0;
+        TRY(visit(job, action, &piece));
+        was_slight = run_is_slight(piece.blocks, piece.bytes);
+    }
+    return ORIEL_OK;
+}
