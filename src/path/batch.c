@@ -150,7 +150,7 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     const size_t sends = action_sends(action), left = rest->bytes - rest->used;
     const bool large = left >= target->peer->piece / 2 && (sends || action.verb == VERB_GET);
     struct parcel *parcel = target->open;
-    if ((!parcel ||
+    if ((!parcel || batch_has_fetched_enough(parcel, action) ||
          (large ? parcel->used > HEAD_MOST - RECORD_HEAD - sizeof(struct header)
                 : parcel_room(parcel, target) < RECORD_HEAD + MIN(sends * left, GRAIN_MOST))) &&
         !(parcel = batch_renew(target)))

@@ -101,7 +101,7 @@ static void take_fault(struct target *target, const struct fault_note *note)
         target->lost_to = note->culprit < INT_MAX ? note->culprit + 1 : 0;
     fault_raise(target, (struct fault){(oriel_status_t)note->status, target->rank, note->culprit,
                                        first->ticket, note->address});
-    /* A record is refused as a whole, but one of crumbs block by block. */
+    /* A record is refused as a whole, but a listed one block by block. */
     if (note->unfetched)
         landing_skip(OWNER(first, struct landing, item), note->unfetched);
 }

@@ -106,7 +106,13 @@ oriel_status_t batch_add(struct target *target, struct action action, const stru
 /* Sends the open batch, if any, and opens another; NULL if the target has failed. */
 struct parcel *batch_renew(struct target *target);
 
-enum { SMALL_MOST = CRUMB_MOST };
+enum { SMALL_MOST = 256 };
+
+/* Asked before every record, so that a batch stays within the twice as much that it may fetch. */
+INLINE bool batch_has_fetched_enough(const struct parcel *parcel, struct action action)
+{
+    return action_fetches(action) && parcel->fetched >= FETCH_MOST;
+}
 
 INLINE void landing_start(struct target *target, struct landing *landing, struct action action,
                           size_t bytes)
@@ -129,7 +135,7 @@ INLINE oriel_status_t batch_add_record(struct target *target, struct action acti
     if (UNLIKELY(!parcel ||
                  sizeof parcel->header + parcel->used + sizeof(struct record) + more >
                      target->peer->stride ||
-                 (action_fetches(action) && parcel->fetched >= FETCH_MOST)) &&
+                 batch_has_fetched_enough(parcel, action)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);
     if (action_fetches(action)) {

@@ -91,14 +91,25 @@ static inline oriel_status_t route(struct job *job, struct action action, const 
     return route_piece(job->target, action, piece, &job->paths);
 }
 
+/* Block by block, unless one region holds all. */
+static oriel_status_t vouch_crumbs(struct target *target, const struct crumbs *crumbs)
+{
+    const struct piece span = crumbs_span(crumbs);
+    struct remote unused;
+    if (key_find(target, span.side[SIDE_TARGET].at, span.bytes, &unused))
+        return ORIEL_OK;
+    for (size_t i = 0, done = 0; i < crumbs->count; done += crumb_bytes(crumbs, i++))
+        TRY(key_vouch(target, (struct side){trail_at(crumbs->there, i, done), 0},
+                      crumb_bytes(crumbs, i), 1));
+    return ORIEL_OK;
+}
+
 /* They are too small for RDMA. */
 static oriel_status_t route_crumbs(struct job *job, struct action action,
                                    const struct crumbs *crumbs)
 {
-    if (wants_vouching(OWNER(job->target->hub, struct oriel_win, hub))) {
-        const struct piece span = crumbs_span(crumbs);
-        TRY(key_vouch(job->target, span.side[SIDE_TARGET], span.bytes, 1));
-    }
+    if (wants_vouching(OWNER(job->target->hub, struct oriel_win, hub)))
+        TRY(vouch_crumbs(job->target, crumbs));
     job->paths |= ORIEL_PATH_MESSAGE;
     return batch_add_crumbs(job->target, action, crumbs);
 }
@@ -139,7 +150,10 @@ static oriel_status_t issue_with_request(struct job *job)
     const uint64_t from = tickets;
     if (!request)
         return OUT_OF_MEMORY("a request");
+    const enum scope burst = target->reached;
     const oriel_status_t status = issue(job);
+    if (job->action.verb == VERB_GET) /* it begins no burst, since no flush need ever follow */
+        target->reached = burst;
     request_follow(request, target, from);
     if (status != ORIEL_OK ||
         (!request->fault.status && target_reached(target, SCOPE_LOCAL, tickets))) {

@@ -2,11 +2,13 @@
 /* Goes through an operation's layouts, each stretch in the way that suits it. */
 #include "rma/job.h"
 
-static bool any_is_slight(struct cursor *const cursors[SIDES])
+/* A block that holds the whole operation is left to be a piece, which may go by RDMA. */
+static bool any_is_slight(struct cursor *const cursors[SIDES], size_t whole)
 {
     bool slight = false;
     for (int i = 0; i < SIDES; i++)
-        slight |= cursors[i] && cursors[i]->blocks && cursor_is_slight(cursors[i]);
+        slight |= cursors[i] && cursors[i]->blocks && cursors[i]->bytes < whole &&
+                  cursor_is_slight(cursors[i]);
     return slight;
 }
 
@@ -49,7 +51,7 @@ oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit
             action.op = ORIEL_NO_OP;
         }
         bool moved = false;
-        if (was_slight || any_is_slight(cursors))
+        if (was_slight || any_is_slight(cursors, job->bytes))
             TRY(walk_finely(job, action, cursors, visit, visit_crumbs, &moved));
         if (moved)
             continue;

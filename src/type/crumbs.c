@@ -77,7 +77,7 @@ static bool take_handful(struct cursor *there, struct cursor *here, struct crumb
     fit(there, &far, lead, crumbs);
     fit(here, &near, lead, crumbs);
     /* Against short blocks, it would go a few at a time. */
-    if ((!far.handful || !near.handful) && crumbs->count < MIN(RUN_LEAST, lead->crumbs.count))
+    if ((!far.handful || !near.handful) && crumbs->count < RUN_LEAST)
         return false;
     if (crumbs->each)
         crumbs->bytes = crumbs->count * crumbs->each;

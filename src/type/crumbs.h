@@ -7,8 +7,8 @@
 
 enum {
     CRUMB_MOST = 256, /* bytes of one block */
-    CRUMBS = 384,
-    CRUMBS_BYTES = 2048, /* with their list, the usual crumbs fit a message of a ring */
+    CRUMBS = 378,
+    CRUMBS_BYTES = 2016, /* with their offsets, crumbs of one size then fit a message of a ring */
 };
 
 /* Lists are read straight from messages. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Walks the layouts of an operation side by side, and cuts it into pieces that are regular on
- * every side. The paths see only pieces, so no layout outlives the call that uses it.
+ * every side. The paths see only pieces and crumbs, so no layout outlives the call that uses it.
  */
 #ifndef ORIEL_TYPE_WALK_H
 #define ORIEL_TYPE_WALK_H

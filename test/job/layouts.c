@@ -235,6 +235,38 @@ CASE(layouts, lists_of_any_block_size_leave_their_gaps_alone, .each_flavor = tru
     window_close_locked(&w);
 }
 
+/* The first get leaves its batch just short of full, at sizes that the others then overfill. */
+CASE(layouts, gets_that_fill_a_batch_to_its_brim_all_land, .each_flavor = true)
+{
+    enum { WORDS = 1 << 17, BLOCKS = 8, LENGTH = 31, FEW = BLOCKS * LENGTH };
+    static int64_t first[WORDS], few[FEW], last[WORDS];
+    oriel_type_t spaced, list;
+    size_t lengths[BLOCKS];
+    ptrdiff_t starts[BLOCKS];
+    for (ptrdiff_t i = 0; i < BLOCKS; i++)
+        lengths[i] = LENGTH, starts[i] = 8 * i * (LENGTH + i);
+    OK(oriel_type_indexed(BLOCKS, lengths, starts, ORIEL_INT64, &list));
+    OK(oriel_type_resized(ORIEL_INT64, 0, 16, &spaced));
+    window_t w = window_open_locked(sizeof(int64_t[2 * WORDS]), NULL);
+    for (int64_t i = 0; i < 2 * (int64_t)WORDS; i++)
+        w.words[i] = i;
+    window_settle(&w);
+    for (size_t words = WORDS - FEW; words < WORDS; words += 50) {
+        const ptrdiff_t at = word_at(&w, right, 0);
+        first[words - 1] = few[FEW - 1] = last[WORDS - 1] = 0;
+        OK(oriel_get(first, words, ORIEL_INT64, right, at, words, spaced, w.win));
+        OK(oriel_get(few, FEW, ORIEL_INT64, right, at, 1, list, w.win));
+        OK(oriel_get(last, WORDS, ORIEL_INT64, right, at, WORDS, spaced, w.win));
+        OK(oriel_win_flush(right, w.win));
+        CHECK_EQ(first[words - 1], 2 * ((int64_t)words - 1));
+        CHECK_EQ(few[FEW - 1], starts[BLOCKS - 1] / 8 + LENGTH - 1);
+        CHECK_EQ(last[WORDS - 1], 2 * (WORDS - 1));
+    }
+    window_close_locked(&w);
+    OK(oriel_type_free(&spaced));
+    OK(oriel_type_free(&list));
+}
+
 /* MPI forbids such a target, but the last element for each place has always stayed. */
 CASE(layouts, overlapping_structs_are_replaced_in_order, .each_flavor = true)
 {
