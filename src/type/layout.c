@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The constructors. Every one is a sequence of blocks, each a repeated older type. */
-#include "type/layout.h"
-
-#define TOO_LARGE FAIL(ORIEL_ERR_COUNT, "a layout's size and bounds must fit in 63 bits")
+#include "type/recipe.h"
 
 struct oriel_type predefined_types[ELEMENTS];
 
@@ -25,7 +23,8 @@ static void shape_release(struct shape *shape) /* NOLINT(misc-no-recursion): dep
     if (!shape || atomic_fetch_sub_explicit(&shape->users, 1, memory_order_acq_rel) > 1)
         return;
     for (size_t i = 0; i < shape->count; i++) {
-        shape_release(shape->parts[i].inner);
+        if (shape->parts[i].inner)
+            shape_release(shape->parts[i].inner);
         if (shape->parts[i].handful && !shape->parts[i].crumb)
             free(shape->parts[i].handful);
     }
@@ -69,7 +68,7 @@ __attribute__((constructor)) static void describe_predefined_types(void)
 }
 
 /* Takes over `part`, and joins it to the last one where they make one block or one stride. */
-static void shape_append(struct shape *shape, struct part part)
+INLINE void shape_append(struct shape *shape, struct part part)
 {
     struct part *last = shape->count ? &shape->parts[shape->count - 1] : NULL;
     if (last && !last->inner && !part.inner && part.count == 1) {
@@ -103,90 +102,26 @@ static oriel_status_t part_nest(struct part *part, size_t count, ptrdiff_t strid
     return ORIEL_OK;
 }
 
-/* A layout as its constructor describes it: block i is lengths[i] copies of types[i]. */
-struct recipe {
-    size_t blocks;
-    const size_t *lengths;
-    const ptrdiff_t *displacements;
-    const oriel_type_t *types;
-    bool one_type;
-    size_t repeats; /* of all the blocks together */
-    ptrdiff_t stride;
-};
-
-static oriel_status_t recipe_type(const struct recipe *recipe, size_t i,
-                                  const struct oriel_type **type)
+static oriel_status_t group_append(struct shape *shape, const struct recipe *recipe,
+                                   struct group group, enum view view)
 {
-    return type_resolve(recipe->types[recipe->one_type ? 0 : i], type);
-}
-
-/* Moves a block's bounds into place, and merges them into those of the blocks before it. */
-static bool bounds_merge(ptrdiff_t bounds[2], bool first, ptrdiff_t low, ptrdiff_t high,
-                         size_t length, ptrdiff_t extent, ptrdiff_t at)
-{
-    if (!span_repeat(&low, &high, length, extent) || __builtin_add_overflow(low, at, &low) ||
-        __builtin_add_overflow(high, at, &high))
-        return false;
-    bounds[0] = first ? low : MIN(bounds[0], low);
-    bounds[1] = first ? high : MAX(bounds[1], high);
-    return true;
-}
-
-static bool size_add(size_t *size, size_t count, size_t each)
-{
-    size_t more = 0;
-    return !__builtin_mul_overflow(count, each, &more) &&
-           !__builtin_add_overflow(*size, more, size) && *size <= PTRDIFF_MAX;
-}
-
-static oriel_status_t measure(const struct recipe *recipe, struct oriel_type *type)
-{
-    ptrdiff_t data[2] = {0}, bounds[2] = {0}, width = 0;
-    size_t size[VIEWS] = {0};
-    bool bounded = false, fits = true;
-    for (size_t i = 0; i < recipe->blocks && recipe->repeats; i++) {
-        const struct oriel_type *old = NULL;
+    const struct part root = group.old->root[view];
+    const ptrdiff_t extent = group.old->extent;
+    const bool is_dense = !root.inner && root.count == 1 && extent == (ptrdiff_t)root.bytes;
+    for (size_t i = group.first; i < group.end && group.old->size[view]; i++) {
         const size_t length = recipe->lengths[i];
-        const ptrdiff_t at = recipe->displacements[i];
-        TRY(recipe_type(recipe, i, &old));
-        if (length && (old->resized || (old->size[0] && !type->resized))) {
-            fits &= bounds_merge(bounds, !bounded || old->resized != type->resized, old->lower,
-                                 old->lower + old->extent, length, old->extent, at);
-            type->resized = old->resized;
-            bounded = true;
+        const uintptr_t shift = (uintptr_t)recipe->displacements[i];
+        if (length && is_dense) {
+            shape_append(shape, (struct part){.offset = (ptrdiff_t)((uintptr_t)root.offset + shift),
+                                              .count = 1,
+                                              .bytes = length * root.bytes});
+        } else if (length) {
+            struct part part = part_share(root);
+            const oriel_status_t status = part_nest(&part, length, extent);
+            part.offset = (ptrdiff_t)((uintptr_t)part.offset + shift);
+            shape_append(shape, part);
+            TRY(status);
         }
-        if (!length || !old->size[0])
-            continue;
-        fits &= bounds_merge(data, !size[0], old->first, old->end, length, old->extent, at);
-        type->element = !size[0] || type->element == old->element ? old->element : ELEMENT_NONE;
-        for (int view = 0; view < VIEWS; view++)
-            fits &= size_add(&size[view], length, old->size[view]);
-    }
-    for (int view = 0; view < VIEWS; view++)
-        fits &= size_add(&type->size[view], recipe->repeats, size[view]);
-    fits &= !size[0] || span_repeat(&data[0], &data[1], recipe->repeats, recipe->stride);
-    fits &= !bounded || span_repeat(&bounds[0], &bounds[1], recipe->repeats, recipe->stride);
-    if (!fits || __builtin_sub_overflow(bounds[1], bounds[0], &type->extent) ||
-        __builtin_sub_overflow(data[1], data[0], &width))
-        return TOO_LARGE;
-    type->lower = bounds[0];
-    type->first = data[0];
-    type->end = data[1];
-    return ORIEL_OK;
-}
-
-static oriel_status_t shape_fill(struct shape *shape, const struct recipe *recipe, enum view view)
-{
-    for (size_t i = 0; i < recipe->blocks; i++) {
-        const struct oriel_type *old = NULL;
-        TRY(recipe_type(recipe, i, &old));
-        if (!recipe->lengths[i] || !old->size[view])
-            continue;
-        struct part part = part_share(old->root[view]);
-        oriel_status_t status = part_nest(&part, recipe->lengths[i], old->extent);
-        part.offset = (ptrdiff_t)((uintptr_t)part.offset + (uintptr_t)recipe->displacements[i]);
-        shape_append(shape, part);
-        TRY(status);
     }
     return ORIEL_OK;
 }
@@ -199,7 +134,10 @@ static oriel_status_t assemble(const struct recipe *recipe, enum view view, stru
     if (!shape)
         return OUT_OF_MEMORY("a layout");
     *root = (struct part){.count = 1, .inner = shape};
-    TRY(shape_fill(shape, recipe, view));
+    for (struct group group = {0}; group.end < recipe->blocks;) {
+        TRY(group_next(recipe, &group));
+        TRY(group_append(shape, recipe, group, view));
+    }
     if (shape->count == 1) {
         *root = shape->parts[0];
         free(shape);
@@ -216,10 +154,10 @@ static oriel_status_t cook(const struct recipe *recipe, struct oriel_type *type)
 {
     const struct oriel_type *old = NULL;
     if (recipe->one_type) {
-        TRY(recipe_type(recipe, 0, &old));
+        TRY(type_resolve(recipe->types[0], &old));
         type->element = old->element;
     }
-    TRY(measure(recipe, type));
+    TRY(recipe_measure(recipe, type));
     if (!type->size[VIEW_BYTES])
         return ORIEL_OK;
     TRY(assemble(recipe, VIEW_BYTES, type));

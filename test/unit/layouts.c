@@ -45,6 +45,11 @@ Test(layouts, have_the_bounds_that_mpi_gives_them)
     OK(oriel_type_struct(2, (size_t[]){1, 1}, (ptrdiff_t[]){100, 0},
                          (oriel_type_t[]){ORIEL_DOUBLE, padded}, &type));
     MEASURES(type, 12, -3, 9, 0, 108);
+    /* Neighbours of one type are measured together, but for those that are empty. */
+    OK(oriel_type_struct(
+        5, (size_t[]){2, 0, 1, 1, 3}, (ptrdiff_t[]){40, 999, -8, 70, 0},
+        (oriel_type_t[]){ORIEL_INT32, ORIEL_INT32, ORIEL_INT32, ORIEL_INT16, ORIEL_INT32}, &type));
+    MEASURES(type, 26, -8, 80, -8, 80);
     MEASURES(padded, 4, -3, 9, 0, 4);
 }
 
