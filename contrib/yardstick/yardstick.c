@@ -29,7 +29,7 @@ static MPI_Win win;
 static MPI_Aint origin_of_window; /* displacement of word 0 at the target */
 static double *window, *source, *result;
 static MPI_Group other;
-static MPI_Datatype column, patch, shuffled;
+static MPI_Datatype column, patch, shuffled, record;
 static int mismatches;
 static int64_t ticket;
 
@@ -171,6 +171,12 @@ static void get_index(void)
     flush();
 }
 
+static void put_structs(void)
+{
+    MPI_Put(source, 256, record, TARGET, at(0), 256, record, win);
+    flush();
+}
+
 static void locked(int type, void (*op)(int, int))
 {
     MPI_Win_lock(type, TARGET, 0, win);
@@ -308,6 +314,7 @@ static const struct extra {
     {"varied", {"acc_512", acc_512, LOCK_ALL, ADDS, 1, 64, 64}, PAIR, 0},
     {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"get_index", get_index, LOCK_ALL, READS, 1024, 1, 4}, PAIR, 0},
+    {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
 };
 
 static void open_window(const struct cell *c)
@@ -475,12 +482,16 @@ int main(int argc, char **argv)
         places[i] = (places[i - 1] / 4 * 141 + 3) % 1024 * 4;
     MPI_Type_create_indexed_block(1024, 1, places, MPI_DOUBLE, &shuffled),
         MPI_Type_commit(&shuffled);
+    MPI_Datatype members;
+    MPI_Type_create_indexed_block(4, 1, (int[]){8, 0, 12, 4}, MPI_DOUBLE, &members);
+    MPI_Type_create_resized(members, 0, 128, &record), MPI_Type_commit(&record);
 
     int failures = 0;
     for (int i = 2; i < argc; i++)
         failures += !measure_named(argv[i]);
 
     MPI_Type_free(&column), MPI_Type_free(&patch), MPI_Type_free(&shuffled);
+    MPI_Type_free(&members), MPI_Type_free(&record);
     MPI_Group_free(&other), MPI_Group_free(&world);
     MPI_Finalize();
     return failures != 0;

@@ -45,7 +45,7 @@ INLINE uintptr_t trail_at(struct trail trail, size_t index, size_t before)
     return trail.at + (trail.offsets ? (uintptr_t)trail.offsets[index] : before);
 }
 
-static inline struct trail trail_packed(const void *at)
+INLINE struct trail trail_packed(const void *at)
 {
     return (struct trail){(uintptr_t)at, NULL};
 }
