@@ -25,6 +25,15 @@ static void prepare(void)
     (void)snprintf(victim_named, sizeof victim_named, "rank %d", VICTIM);
 }
 
+/* A death fails any collective that a rank is still in. Once a rank is past this one, no earlier
+ * one can fail. */
+static void last_collective(void)
+{
+    const oriel_status_t status = oriel_team_barrier(world);
+    if (status != ORIEL_OK)
+        REFUSED(status, ORIEL_ERR_PEER_FAILED, victim_named);
+}
+
 /* Collective. A timer kills the victim, wherever it then is. */
 static void doom(double delay)
 {
@@ -32,9 +41,10 @@ static void doom(double delay)
     const struct itimerspec when = {
         .it_value = {(time_t)death, (long)((death - (double)(time_t)death) * 1e9)}};
     timer_t timer;
+    last_collective();
     if (rank != VICTIM)
         return;
-    /* The others must be out of the collective above; a late timer fires at once. */
+    /* A late timer fires at once. */
     CHECK_EQ(timer_create(CLOCK_MONOTONIC,
                           &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
                           &timer),
@@ -304,6 +314,7 @@ CASE(death, before_data_arrives, .min_ranks = 2, .each_flavor = true)
     OK(oriel_win_lock_all(ORIEL_MODE_NOCHECK, w.win));
     write_word(&w, 1, VICTIM, (size_t)rank);
     const pid_t victim = pid_of(VICTIM);
+    last_collective();
     while (rank == VICTIM)
         CHECK_EQ(raise(SIGSTOP), 0);
     while (rank == 0 && !is_stopped(victim))
