@@ -16,8 +16,10 @@ enum { KILLED = 128 + 9 };
 enum { LONG = 900 }; /* Seconds, for jobs of many round trips where cores are shared. */
 
 static const struct way {
-    const char *flavor, *paths;
-} ways[] = {{"allocate", "direct"}, {"create", "message"}, {"dynamic", "rdma"}};
+    const char *flavor, *paths, *paths_in_deaths;
+} ways[] = {{"allocate", "direct", "direct"},
+            {"create", "message", "message"},
+            {"dynamic", "rdma", "message,rdma"}};
 
 static void expect_lines(const job_result_t *result, const char *text, const char *pattern,
                          int count)
@@ -28,11 +30,15 @@ static void expect_lines(const job_result_t *result, const char *text, const cha
     cr_assert_fail("the job did not print /%s/ %d times", pattern, count);
 }
 
+/* UCX aborts if its emulation of RDMA cannot answer, so only the survivors use that. */
+#define BY_RDMA_BUT_THE_VICTIM "sh -c 'ORIEL_RDMA_FROM=$((PMIX_RANK == 3))GiB exec \"$@\"' - "
+
 static void others_survive(const char *name, struct way way, int seed)
 {
-    char command[128], env[64];
-    (void)snprintf(command, sizeof command, RANKS "--flavor %s death/%s", way.flavor, name);
-    (void)snprintf(env, sizeof env, "ORIEL_PATHS=%s SEED=%d", way.paths, seed);
+    char command[256], env[64];
+    (void)snprintf(command, sizeof command, BY_RDMA_BUT_THE_VICTIM RANKS "--flavor %s death/%s",
+                   way.flavor, name);
+    (void)snprintf(env, sizeof env, "ORIEL_PATHS=%s SEED=%d", way.paths_in_deaths, seed);
     job_result_t result = job_run((job_t){command, 4, .env = env, .options = "--keep-going", 30});
     expect_lines(&result, result.out, "^rank [0-2] survived", 3);
     expect_lines(&result, result.err, "^oriel-run", 1);
