@@ -38,7 +38,7 @@ static struct period period_of_blocks(const struct cursor *cursor, size_t bytes)
 {
     if (cursor->bytes != bytes)
         return (struct period){bytes, (cursor->bytes - cursor->used) / bytes, (ptrdiff_t)bytes};
-    if (cursor->used || cursor->blocks == 1 || (size_t)labs(cursor->block.stride) < bytes)
+    if (cursor->used || cursor->blocks < RUN_LEAST || (size_t)labs(cursor->block.stride) < bytes)
         return (struct period){0};
     return (struct period){bytes, cursor->blocks, cursor->block.stride};
 }

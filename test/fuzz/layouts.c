@@ -60,6 +60,17 @@ static void check_piece(const struct piece *piece, ptrdiff_t low, ptrdiff_t high
     check_side(piece->side[1], piece, 0, size);
 }
 
+static void check_crumbs(const struct crumbs *crumbs, ptrdiff_t low, ptrdiff_t high)
+{
+    for (size_t i = 0, done = 0; i < crumbs->count; done += crumb_bytes(crumbs, i++))
+        check_side((struct side){trail_at(crumbs->there, i, done), 0},
+                   &(struct piece){.bytes = crumb_bytes(crumbs, i), .blocks = 1}, low, high);
+    /* Only a target's span is ever taken, and no window is wide enough for it to wrap. */
+    const struct piece span = crumbs_span(crumbs);
+    if ((__int128_t)high - low <= PTRDIFF_MAX)
+        check_side(span.side[0], &span, low, high);
+}
+
 /* Beside a contiguous buffer, as an operation does. */
 static void walk(const struct oriel_type *type, size_t count, enum view view)
 {
@@ -85,8 +96,7 @@ static void walk(const struct oriel_type *type, size_t count, enum view view)
             }
         } else if (step % 4 && walk_crumbs(&laid_out, &packed, &lists, &crumbs)) {
             assert(crumbs.here.at == walked && !crumbs.here.offsets);
-            piece = crumbs_span(&crumbs);
-            check_side(piece.side[0], &piece, low, high);
+            check_crumbs(&crumbs, low, high);
             walked += crumbs.bytes;
         } else if (walk_next(cursors, &piece)) {
             assert(piece.side[1].at == walked);
