@@ -117,7 +117,7 @@ static NOINLINE void update_gathered(const struct hub *hub, struct control *cont
                                      const struct crumbs *crumbs)
 {
     char packed[CRUMBS_BYTES];
-    copy_crumbs(trail_packed(packed), crumbs->here, crumbs);
+    copy_crumbs(trail_packed((uintptr_t)packed), crumbs->here, crumbs);
     direct_apply_block(hub, control, memory, action, crumbs->there.at, crumbs->bytes, packed,
                        packed);
 }

@@ -22,7 +22,7 @@ static void landing_finish(struct landing *landing)
 {
     const struct stage *stage = landing->stage;
     if (UNLIKELY(stage))
-        copy_crumbs(stage->crumbs.here, trail_packed(stage->data), &stage->crumbs);
+        copy_crumbs(stage->crumbs.here, trail_packed((uintptr_t)stage->data), &stage->crumbs);
     landing_free(landing);
 }
 
@@ -34,7 +34,7 @@ static void landing_skip(struct landing *landing, size_t bytes)
     bytes = MIN(bytes, rest->bytes - rest->used);
     if (stage) {
         char present[CRUMBS_BYTES];
-        copy_crumbs(trail_packed(present), stage->crumbs.here, &stage->crumbs);
+        copy_crumbs(trail_packed((uintptr_t)present), stage->crumbs.here, &stage->crumbs);
         memcpy(stage->data + rest->used, present + rest->used, bytes);
     }
     if ((rest->used += bytes) == rest->bytes)

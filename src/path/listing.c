@@ -64,7 +64,7 @@ oriel_status_t batch_add_crumbs(struct target *target, struct action action,
         lists_write((char *)(roll + 1), crumbs, crumbs->there.offsets);
     }
     if (sent)
-        copy_crumbs(trail_packed((char *)(record + 1) + list), crumbs->here, crumbs);
+        copy_crumbs(trail_packed((uintptr_t)(record + 1) + list), crumbs->here, crumbs);
     if (stage)
         stage_start(target, stage, crumbs);
     return target_check(target);

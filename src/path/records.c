@@ -117,7 +117,7 @@ static const char *serve_crumbs(struct target *origin, struct action action,
             perform(origin, action, &piece);
         }
     } else if (action_sends(action) || (reply = reply_open(origin, crumbs.bytes))) {
-        crumbs.here = trail_packed(reply ? reply->body + reply->used : data);
+        crumbs.here = trail_packed((uintptr_t)(reply ? reply->body + reply->used : data));
         direct_apply_crumbs(hub, hub->control, region_origin(region), action, &crumbs);
         if (reply)
             reply->used += crumbs.bytes;

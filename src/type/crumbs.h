@@ -45,9 +45,9 @@ INLINE uintptr_t trail_at(struct trail trail, size_t index, size_t before)
     return trail.at + (trail.offsets ? (uintptr_t)trail.offsets[index] : before);
 }
 
-INLINE struct trail trail_packed(const void *at)
+INLINE struct trail trail_packed(uintptr_t at)
 {
-    return (struct trail){(uintptr_t)at, NULL};
+    return (struct trail){at, NULL};
 }
 
 /* Whether a list can hold this difference of two addresses. */
