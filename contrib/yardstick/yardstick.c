@@ -30,6 +30,7 @@ static MPI_Aint origin_of_window; /* displacement of word 0 at the target */
 static double *window, *source, *result;
 static MPI_Group other;
 static MPI_Datatype column, patch, shuffled, record;
+static int places[1024]; /* of `shuffled` */
 static int mismatches;
 static int64_t ticket;
 
@@ -177,6 +178,34 @@ static void put_structs(void)
     flush();
 }
 
+static void put_struct(void)
+{
+    MPI_Put(source, 1, record, TARGET, at(0), 1, record, win);
+    flush();
+}
+
+static void put_and_free(MPI_Datatype type)
+{
+    MPI_Type_commit(&type);
+    MPI_Put(source, 1, type, TARGET, at(0), 1, type, win);
+    MPI_Type_free(&type);
+    flush();
+}
+
+static void once_patch(void)
+{
+    MPI_Datatype type;
+    MPI_Type_vector(16, 16, 1000, MPI_DOUBLE, &type);
+    put_and_free(type);
+}
+
+static void once_index(void)
+{
+    MPI_Datatype type;
+    MPI_Type_create_indexed_block(1024, 1, places, MPI_DOUBLE, &type);
+    put_and_free(type);
+}
+
 static void locked(int type, void (*op)(int, int))
 {
     MPI_Win_lock(type, TARGET, 0, win);
@@ -315,6 +344,9 @@ static const struct extra {
     {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"get_index", get_index, LOCK_ALL, READS, 1024, 1, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
+    {"varied", {"put_struct", put_struct, LOCK_ALL, WRITES, 4, 1, 4}, PAIR, 0},
+    {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
+    {"varied", {"once_index", once_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
 };
 
 static void open_window(const struct cell *c)
@@ -477,8 +509,7 @@ int main(int argc, char **argv)
     MPI_Group_incl(world, 1, &peer, &other);
     MPI_Type_vector(1024, 1, 24, MPI_DOUBLE, &column), MPI_Type_commit(&column);
     MPI_Type_vector(ROWS, COLS, 1000, MPI_DOUBLE, &patch), MPI_Type_commit(&patch);
-    int places[1024] = {0}; /* each once: the generator has a full period */
-    for (int i = 1; i < 1024; i++)
+    for (int i = 1; i < 1024; i++) /* each place once: the generator has a full period */
         places[i] = (places[i - 1] / 4 * 141 + 3) % 1024 * 4;
     MPI_Type_create_indexed_block(1024, 1, places, MPI_DOUBLE, &shuffled),
         MPI_Type_commit(&shuffled);
