@@ -122,6 +122,37 @@ CASE(layouts, irregular_layouts_meet_packed_data_and_themselves, .each_flavor = 
     window_close_locked(&w);
 }
 
+/* One copy of a few blocks has a short cut too, but not against another shape. */
+CASE(layouts, lone_structs_meet_packed_data_and_one_another, .each_flavor = true)
+{
+    enum { WORDS = 6 };
+    static const size_t kinds[] = {SAMPLE_CONTIGUOUS, SAMPLE_SCATTERED, SAMPLE_RECORDS};
+    window_t w = open_for(WORDS);
+    for (size_t near = 0; near < COUNT(kinds); near++)
+        for (size_t far = 0; far < COUNT(kinds); far++)
+            for (enum call call = PUT; call <= GET; call++)
+                try_layouts(&w, (size_t[]){kinds[near], kinds[far], kinds[near]}, WORDS, call);
+    window_close_locked(&w);
+}
+
+CASE(layouts, a_lone_struct_keeps_its_offset_and_ends_with_its_origin, .each_flavor = true)
+{
+    static const int64_t sent[] = {1, 2, 3, 4};
+    static const int64_t expected[] = {0, 3, 4, 0, 1, 0, 2, 0, 3, 0, 0, 1, 0, 2};
+    oriel_type_t members, moved;
+    OK(oriel_type_indexed(3, (size_t[]){1, 1, 2}, (ptrdiff_t[]){24, 40, 0}, ORIEL_INT64, &members));
+    OK(oriel_type_indexed(1, (size_t[]){1}, (ptrdiff_t[]){8}, members, &moved));
+    window_t w = window_open_locked(sizeof expected, NULL);
+    OK(oriel_put(sent, 4, ORIEL_INT64, right, word_at(&w, right, 0), 1, moved, w.win));
+    OK(oriel_put(sent, 3, ORIEL_INT64, right, word_at(&w, right, 7), 1, moved, w.win));
+    OK(oriel_win_flush(right, w.win));
+    window_settle(&w);
+    CHECK_BYTES(w.words, expected, sizeof expected);
+    window_close_locked(&w);
+    OK(oriel_type_free(&members));
+    OK(oriel_type_free(&moved));
+}
+
 /* Each is one block, but only the first lies at its start and repeats without a gap. */
 CASE(layouts, single_blocks_keep_their_offset_and_extent, .each_flavor = true)
 {

@@ -5,7 +5,7 @@
 
 #include "ranks.h"
 
-/* A sample holds a multiple of SAMPLE_UNIT words, within SAMPLE_REACH times that of its base. */
+/* Any sample takes a multiple of SAMPLE_UNIT words, within SAMPLE_REACH times that of its base. */
 enum { SAMPLE_UNIT = 24, SAMPLE_REACH = 4 };
 
 enum {
