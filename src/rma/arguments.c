@@ -62,9 +62,8 @@ INLINE bool read_runs(struct job *job)
     for (int i = 0; i < SIDES; i++) {
         if (!action_uses(job->action, i))
             continue;
-        struct part run = job->types[i]->root[view_of(job->action)];
-        if (job->sizes[i] != job->bytes || run.inner ||
-            !part_repeat(&run, job->call->side[i].count, job->types[i]->extent) ||
+        struct part run;
+        if (!side_as_part(job, i, &run) || run.inner ||
             (run.count > 1 && piece.blocks > 1 && run.count != piece.blocks))
             return false;
         if (run.count > 1)

@@ -76,9 +76,8 @@ INLINE bool read_lone_struct(const struct job *job, struct lone_struct *lone)
     for (int i = 0; i < SIDES; i++) {
         if (!action_uses(job->action, i))
             continue;
-        struct part run = job->types[i]->root[view_of(job->action)];
-        if (job->sizes[i] != job->bytes ||
-            !part_repeat(&run, job->call->side[i].count, job->types[i]->extent) || run.count > 1 ||
+        struct part run;
+        if (!side_as_part(job, i, &run) || run.count > 1 ||
             (run.inner && lone->shape && run.inner != lone->shape))
             return false;
         lone->bases[i] = base_of(job, i) + (uintptr_t)run.offset;
