@@ -142,10 +142,14 @@ static void cas(void)
     mismatches += old != ticket++;
 }
 
+static void put_layout(int count, MPI_Datatype type)
+{
+    MPI_Put(source, count, type, TARGET, at(0), count, type, win);
+}
+
 static void put_column(void)
 {
-    MPI_Put(source, 1, column, TARGET, at(0), 1, column, win);
-    flush();
+    put_layout(1, column), flush();
 }
 
 static void get_patch(void)
@@ -162,8 +166,7 @@ static void acc_patch(void)
 
 static void put_index(void)
 {
-    MPI_Put(source, 1, shuffled, TARGET, at(0), 1, shuffled, win);
-    flush();
+    put_layout(1, shuffled), flush();
 }
 
 static void get_index(void)
@@ -174,20 +177,18 @@ static void get_index(void)
 
 static void put_structs(void)
 {
-    MPI_Put(source, 256, record, TARGET, at(0), 256, record, win);
-    flush();
+    put_layout(256, record), flush();
 }
 
 static void put_struct(void)
 {
-    MPI_Put(source, 1, record, TARGET, at(0), 1, record, win);
-    flush();
+    put_layout(1, record), flush();
 }
 
 static void put_and_free(MPI_Datatype type)
 {
     MPI_Type_commit(&type);
-    MPI_Put(source, 1, type, TARGET, at(0), 1, type, win);
+    put_layout(1, type);
     MPI_Type_free(&type);
     flush();
 }
@@ -199,11 +200,16 @@ static void once_patch(void)
     put_and_free(type);
 }
 
-static void once_index(void)
+static MPI_Datatype make_shuffled(void)
 {
     MPI_Datatype type;
     MPI_Type_create_indexed_block(1024, 1, places, MPI_DOUBLE, &type);
-    put_and_free(type);
+    return type;
+}
+
+static void once_index(void)
+{
+    put_and_free(make_shuffled());
 }
 
 static void locked(int type, void (*op)(int, int))
@@ -511,8 +517,7 @@ int main(int argc, char **argv)
     MPI_Type_vector(ROWS, COLS, 1000, MPI_DOUBLE, &patch), MPI_Type_commit(&patch);
     for (int i = 1; i < 1024; i++) /* each place once: the generator has a full period */
         places[i] = (places[i - 1] / 4 * 141 + 3) % 1024 * 4;
-    MPI_Type_create_indexed_block(1024, 1, places, MPI_DOUBLE, &shuffled),
-        MPI_Type_commit(&shuffled);
+    shuffled = make_shuffled(), MPI_Type_commit(&shuffled);
     MPI_Datatype members;
     MPI_Type_create_indexed_block(4, 1, (int[]){8, 0, 12, 4}, MPI_DOUBLE, &members);
     MPI_Type_create_resized(members, 0, 128, &record), MPI_Type_commit(&record);
