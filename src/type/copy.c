@@ -60,20 +60,18 @@ enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096, PREFETCH_AHEAD = 2048 };
 enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
 
 /*
- * On Zen 3, data of the shared cache's size moves 7 to 10% faster by vectors with prefetches. Zen 4
- * loses 20% by prefetches, and never by vectors. GCC 12 calls both znver3, but Zen 4 has AVX-512.
+ * On Zen 3 and 4, vectors match the library, and on Zen 3 gain up to 40% in a core's cache. For
+ * data of the shared cache's size, prefetches gain 7 to 10% on Zen 3 and lose 20% on Zen 4. GCC 12
+ * calls both znver3, but Zen 4 has AVX-512.
  * AMD's string instruction is 20 times slower if the destination lies just after the source in its
  * page, as memory from malloc does after a window's.
  */
 static enum way fastest_way(size_t bytes, size_t distance)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_is("amdfam19h") && bytes <= 8 << 20) {
-        if (__builtin_cpu_supports("avx512f"))
-            return BY_VECTORS;
-        if (bytes >= 256 << 10)
-            return BY_PREFETCHED_VECTORS;
-    }
+    if (__builtin_cpu_is("amdfam19h") && bytes <= 8 << 20)
+        return bytes < 256 << 10 || __builtin_cpu_supports("avx512f") ? BY_VECTORS
+                                                                      : BY_PREFETCHED_VECTORS;
     if (distance % ALIAS_PERIOD - 1 < CACHE_LINE - 1 && __builtin_cpu_is("amd"))
         return BY_VECTORS;
 #endif
