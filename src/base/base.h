@@ -102,4 +102,13 @@ static inline void spin_turn(unsigned turn)
     turn % 32 ? cpu_pause() : (void)sched_yield();
 }
 
+static inline bool cpu_is_amd(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}
+
 #endif

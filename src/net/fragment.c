@@ -9,10 +9,15 @@
 #include "type/element.h"
 
 enum {
-    SLOW_BYTES_PER_NS = 4,
     SLOW_IN_A_ROW = 3, /* an interrupt or a page fault makes one */
     COPIES_PER_TRIAL = 128,
 };
+
+/* Bytes per nanosecond. Zen 3 fills over 20 for a neighbour, and 5.5 for a distant core. */
+static unsigned slow_rate(void)
+{
+    return cpu_is_amd() ? 8 : 4;
+}
 
 static void fill(struct peer *reader, char *fragment, const char *data, size_t bytes)
 {
@@ -23,7 +28,7 @@ static void fill(struct peer *reader, char *fragment, const char *data, size_t b
     }
     const uint64_t start = clock_ns();
     copy_bytes(fragment, data, bytes);
-    const bool slow = (clock_ns() - start) * SLOW_BYTES_PER_NS > bytes;
+    const bool slow = (clock_ns() - start) * slow_rate() > bytes;
     reader->slow_copies = slow ? MIN(reader->slow_copies + 1, SLOW_IN_A_ROW) : 0;
     if (reader->slow_copies == SLOW_IN_A_ROW)
         reader->distant_for = COPIES_PER_TRIAL;
