@@ -1,27 +1,56 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Copies by the kernel between the memories of a ring's two ends. */
 #include "net/ring.h"
+#include "type/element.h"
 
 #include <errno.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+enum { STOPOVER_BYTES = 128 * 1024 }; /* stays in a core's cache */
+
+static bool kernel_copy(const struct ring_end *end, bool writes, char *here, char *there,
+                        size_t bytes)
+{
+    const struct iovec ours = {here, bytes}, theirs = {there, bytes};
+    return (writes ? process_vm_writev : process_vm_readv)(end->process, &ours, 1, &theirs, 1, 0) ==
+           (ssize_t)bytes;
+}
+
+/* Where the kernel would crawl, the data stops over in a buffer that is aligned like the far side.
+ */
+static bool end_copy(const struct ring_end *end, bool writes, char *here, char *there, size_t bytes)
+{
+    static _Alignas(CACHE_LINE) char room[STOPOVER_BYTES + CACHE_LINE];
+    char *const stopover = room + (uintptr_t)there % CACHE_LINE;
+    if (!(writes ? string_copy_crawls(there, here) : string_copy_crawls(here, there)))
+        return kernel_copy(end, writes, here, there, bytes);
+    for (size_t done = 0; done < bytes; done += STOPOVER_BYTES) {
+        const size_t part = MIN(bytes - done, STOPOVER_BYTES);
+        if (writes)
+            copy_bytes(stopover, here + done, part);
+        if (!kernel_copy(end, writes, stopover, there + done, part))
+            return false;
+        if (!writes)
+            copy_bytes(here + done, stopover, part);
+    }
+    return true;
+}
+
 bool end_read(const struct ring_end *end, void *into, const void *from, size_t bytes)
 {
-    const struct iovec here = {into, bytes}, there = {(void *)from, bytes};
-    return process_vm_readv(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
+    return end_copy(end, false, into, (char *)from, bytes);
 }
 
 bool end_write(const struct ring_end *end, void *into, const void *from, size_t bytes)
 {
-    const struct iovec here = {(void *)from, bytes}, there = {into, bytes};
-    return process_vm_writev(end->process, &here, 1, &there, 1, 0) == (ssize_t)bytes;
+    return end_copy(end, true, (char *)from, into, bytes);
 }
 
 enum end_state end_probe(const struct ring_end *end)
 {
     const void *home = NULL;
-    if (!end_read(end, (void *)&home, end->home, sizeof home))
+    if (!kernel_copy(end, false, (char *)&home, (char *)end->home, sizeof home))
         return errno == EPERM ? END_REFUSES : END_GONE;
     return home == end->home ? END_READABLE : END_GONE;
 }
@@ -55,8 +84,7 @@ bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t
     atomic_store_explicit(&ring->copying, true, memory_order_relaxed);
     full_fence();
     const bool copied = !atomic_load_explicit(&ring->cut, memory_order_relaxed) &&
-                        (puts ? end_write(&ring->reader, (void *)there, here, bytes)
-                              : end_read(&ring->reader, here, (const void *)there, bytes));
+                        end_copy(&ring->reader, puts, here, (char *)there, bytes);
     full_fence();
     atomic_store_explicit(&ring->copying, false, memory_order_relaxed);
     return copied;

@@ -57,25 +57,26 @@ VECTORISED static void copy_medium(struct side into, struct side from, size_t by
 
 enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096, PREFETCH_AHEAD = 2048 };
 
+bool string_copy_crawls(const void *into, const void *from)
+{
+    return ((uintptr_t)into - (uintptr_t)from) % ALIAS_PERIOD - 1 < CACHE_LINE - 1 && cpu_is_amd();
+}
+
 enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
 
 /*
  * On Zen 3 and 4, vectors match the library, and on Zen 3 gain up to 40% in a core's cache. For
  * data of the shared cache's size, prefetches gain 7 to 10% on Zen 3 and lose 20% on Zen 4. GCC 12
  * calls both znver3, but Zen 4 has AVX-512.
- * AMD's string instruction is 20 times slower if the destination lies just after the source in its
- * page, as memory from malloc does after a window's.
  */
-static enum way fastest_way(size_t bytes, size_t distance)
+static enum way fastest_way(const char *into, const char *from, size_t bytes)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_is("amdfam19h") && bytes <= 8 << 20)
         return bytes < 256 << 10 || __builtin_cpu_supports("avx512f") ? BY_VECTORS
                                                                       : BY_PREFETCHED_VECTORS;
-    if (distance % ALIAS_PERIOD - 1 < CACHE_LINE - 1 && __builtin_cpu_is("amd"))
-        return BY_VECTORS;
 #endif
-    return (void)bytes, (void)distance, BY_LIBRARY;
+    return (void)bytes, string_copy_crawls(into, from) ? BY_VECTORS : BY_LIBRARY;
 }
 
 VECTORISED static void copy_by_vectors(char *into, const char *from, size_t bytes, bool prefetch)
@@ -101,9 +102,8 @@ VECTORISED static void copy_by_vectors(char *into, const char *from, size_t byte
  */
 void copy_large(char *into, const char *from, size_t bytes)
 {
-    const size_t distance = (uintptr_t)into - (uintptr_t)from;
-    const enum way way = fastest_way(bytes, distance);
-    if (UNLIKELY(distance < bytes))
+    const enum way way = fastest_way(into, from, bytes);
+    if (UNLIKELY((uintptr_t)into - (uintptr_t)from < bytes))
         memmove(into, from, bytes);
     else if (way != BY_LIBRARY)
         copy_by_vectors(into, from, bytes, way == BY_PREFETCHED_VECTORS);

@@ -132,6 +132,32 @@ CASE(references, ranks_send_one_another_memory_that_cannot_be_pinned, .min_ranks
     free(data), free(expected);
 }
 
+/* Both ways, since the side that lies just after the other may be copied by way of a stop. */
+CASE(references, buffers_may_lie_anywhere_in_their_pages, .min_ranks = 2)
+{
+    enum { PAGE = 4096 };
+    static const size_t sizes[] = {MEDIUM, 300001, BYTES};
+    static const int distances[] = {-63, -16, -1, 0, 1, 16, 63, 64};
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *room = allocate(BYTES + 2 * PAGE);
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        window_t w = window_open_locked(sizes[i], NULL);
+        uintptr_t windows[ranks];
+        OK(oriel_team_allgather(&w.bytes, windows, sizeof *windows, world));
+        for (size_t j = 0; rank == 0 && j < COUNT(distances); j++) {
+            char *data = room + (windows[right] + distances[j] - (uintptr_t)room) % PAGE;
+            char *expected = new_pattern(w.size + 1, j);
+            check_note("%zu bytes, %d after the window", w.size, distances[j]);
+            OK(move(&w, true, memcpy(data, expected, w.size + 1)));
+            OK(move(&w, false, memset(data, 0, w.size)));
+            CHECK_BYTES(data, expected, w.size + 1);
+            free(expected);
+        }
+        window_close_locked(&w);
+    }
+    free(room);
+}
+
 /* A window in a lock-all, in which rank 0 copies by itself if the system allows that. */
 static window_t open_in_reach(oriel_flavor_t wanted, void *data)
 {
