@@ -128,7 +128,7 @@ CASE(counters, a_put_that_fails_gives_no_notice, .each_flavor = true)
     const ptrdiff_t at = word_at(&w, right, 0);
     const oriel_status_t status =
         oriel_put_notify(sent, 2, ORIEL_INT64, right, at, 2, ORIEL_INT64, FILLED, w.win);
-    REFUSED(status == ORIEL_OK ? oriel_win_flush(right, w.win) : status, ORIEL_ERR_RANGE, NULL);
+    REFUSED(completed(status, &w), ORIEL_ERR_RANGE, NULL);
     REFUSED(oriel_put_notify(sent, 1, ORIEL_INT64, right, at, 1, ORIEL_INT64, 3, w.win),
             ORIEL_ERR_ARG, "counter 3");
     REFUSED(oriel_counter_read(3, &value, w.win), ORIEL_ERR_ARG, "counter 3");

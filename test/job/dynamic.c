@@ -17,12 +17,6 @@ static window_t open_empty(void *memory)
     return w;
 }
 
-/* The error may come from the call or from its flush. */
-static oriel_status_t completed(oriel_status_t status, const window_t *w)
-{
-    return status == ORIEL_OK ? oriel_win_flush(right, w->win) : status;
-}
-
 static void check_out_of_reach(const window_t *w, size_t index, size_t words)
 {
     int64_t data[4] = {-1, -1, -1, -1};
@@ -242,11 +236,11 @@ CASE(dynamic, an_irregular_get_with_a_block_in_a_gap_misplaces_nothing, .min_ran
     oriel_status_t status =
         oriel_get(fetched, 7, ORIEL_INT64, right, word_at(&w, right, 0), 1, type, w.win);
     get_word(&w, &fetched[7], right, 10);
-    REFUSED(status == ORIEL_OK ? oriel_win_flush(right, w.win) : status, ORIEL_ERR_RANGE, "attach");
+    REFUSED(completed(status, &w), ORIEL_ERR_RANGE, "attach");
     CHECK_BYTES(fetched, ((int64_t[]){1, 2, 3, 0, 5, 6, 7, 7}), sizeof fetched);
     int64_t spread[11] = {[5] = -1};
     status = oriel_get(spread, 1, type, right, word_at(&w, right, 0), 1, type, w.win);
-    REFUSED(status == ORIEL_OK ? oriel_win_flush(right, w.win) : status, ORIEL_ERR_RANGE, "attach");
+    REFUSED(completed(status, &w), ORIEL_ERR_RANGE, "attach");
     CHECK_BYTES(spread, ((int64_t[]){1, 0, 2, 3, 0, -1, 0, 5, 6, 0, 7}), sizeof spread);
     barrier();
     window_close_locked(&w);

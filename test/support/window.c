@@ -139,6 +139,11 @@ int64_t fetch_word(const window_t *w, int64_t operand, int target, size_t index,
     return old;
 }
 
+oriel_status_t completed(oriel_status_t status, const window_t *w)
+{
+    return status == ORIEL_OK ? oriel_win_flush(right, w->win) : status;
+}
+
 int64_t await_word(const window_t *w, size_t index, int64_t least)
 {
     for (;;) {

@@ -50,6 +50,9 @@ void write_word(const window_t *w, int64_t value, int target, size_t index);
 int64_t read_word(const window_t *w, int target, size_t index);
 int64_t fetch_word(const window_t *w, int64_t operand, int target, size_t index, oriel_op_t op);
 
+/* The status of an operation on `right`, or else of its flush: the error may come from either. */
+oriel_status_t completed(oriel_status_t status, const window_t *w);
+
 /* Polls one of this rank's own words, with oriel_win_sync(), until it is at least `least`. */
 int64_t await_word(const window_t *w, size_t index, int64_t least);
 
