@@ -27,9 +27,9 @@ void direct_update_one(const struct hub *hub, struct control *control, uintptr_t
     atomic_uint *first = stripe_at(control, at), *last = stripe_at(control, at + span - 1);
     void *target = (void *)(memory + at);
     char old[SPAN_MOST];
-    if (LIKELY(is_word_update(action, action.element) && first == last)) {
+    if (LIKELY(is_word_update(action, action.element, sizeof(uint64_t)) && first == last)) {
         stripe_lock(hub, first);
-        word_update(action, action.element, target, origin,
+        word_update(action, action.element, sizeof(uint64_t), target, origin,
                     (const void *)((uintptr_t)origin + span), result);
         stripe_unlock(first);
         return;
@@ -85,7 +85,7 @@ INLINE void update_crumbs(const struct hub *hub, struct control *control, uintpt
                           struct action action, struct crumbs crumbs)
 {
     const bool are_words =
-        crumbs.each == sizeof(uint64_t) && is_word_update(action, action.element);
+        crumbs.each == sizeof(uint64_t) && is_word_update(action, action.element, sizeof(uint64_t));
     atomic_uint *held = NULL;
     for (size_t i = 0, done = 0; i < crumbs.count; done += crumb_bytes(&crumbs, i++)) {
         const size_t at = trail_at(crumbs.there, i, done), bytes = crumb_bytes(&crumbs, i);
@@ -98,7 +98,8 @@ INLINE void update_crumbs(const struct hub *hub, struct control *control, uintpt
                 stripe_lock(hub, stripe);
         }
         if (LIKELY(held && are_words)) {
-            word_update(action, action.element, (void *)(memory + at), here, here, here);
+            word_update(action, action.element, sizeof(uint64_t), (void *)(memory + at), here, here,
+                        here);
             continue;
         }
         const struct piece piece = piece_of_block(at, bytes, here, here);

@@ -4,6 +4,7 @@
 #define ORIEL_PATH_DIRECT_H
 
 #include "path/hub.h"
+#include "path/word.h"
 
 /* direct.c; needs no ownership. `memory` is where displacement 0 would be. */
 
@@ -33,42 +34,6 @@ INLINE void stripe_unlock(atomic_uint *stripe)
 INLINE atomic_uint *stripe_at(struct control *control, size_t at)
 {
     return &control->stripes[at / STRIPE_BYTES % STRIPES].holder;
-}
-
-/* The commonest updates need no kernel: a sum, a swap or a read of a 64-bit integer or a double. */
-INLINE bool is_word_update(struct action action, uintptr_t element)
-{
-    if (action.verb == VERB_SWAP)
-        return element == ELEMENT_INT64 || element == ELEMENT_UINT64;
-    return (element == ELEMENT_DOUBLE || element == ELEMENT_INT64 || element == ELEMENT_UINT64) &&
-           (action.op == ORIEL_SUM || action.op == ORIEL_REPLACE ||
-            (action.op == ORIEL_NO_OP && action.verb == VERB_FETCH));
-}
-
-/* Needs the word's stripe. */
-INLINE void word_update(struct action action, uintptr_t element, void *target, const void *origin,
-                        const void *compare, void *result)
-{
-    union {
-        uint64_t integer;
-        double real;
-    } old, operand;
-    memcpy(&old, target, sizeof old);
-    if (action.verb == VERB_SWAP ? memcmp(&old.integer, compare, sizeof old) == 0
-                                 : action.op != ORIEL_NO_OP) {
-        memcpy(&operand, origin, sizeof operand);
-        if (action.verb != VERB_SWAP && action.op == ORIEL_SUM && element == ELEMENT_DOUBLE)
-            operand.real += old.real;
-        else if (action.verb != VERB_SWAP && action.op == ORIEL_SUM)
-            operand.integer += old.integer;
-        /* Owners poll such words, signals above all: release shows what was served before. */
-        if (UNLIKELY((uintptr_t)target % sizeof operand))
-            memcpy(target, &operand, sizeof operand);
-        else
-            __atomic_store_n((uint64_t *)target, operand.integer, __ATOMIC_RELEASE);
-    }
-    if (action.verb != VERB_ACCUMULATE)
-        memcpy(result, &old, sizeof old);
 }
 
 INLINE bool is_in_one_stripe(size_t at, size_t bytes)

@@ -34,20 +34,20 @@ INLINE struct action action_of(enum verb verb, oriel_op_t op, uint8_t flags)
 }
 
 INLINE bool try_word_update(const struct oriel_win *win, int rank, ptrdiff_t disp,
-                            struct action action, oriel_type_t type, const void *origin,
-                            const void *compare, void *result, struct target **target)
+                            struct action action, oriel_type_t type, size_t bytes,
+                            const void *origin, const void *compare, void *result,
+                            struct target **target)
 {
     size_t at = 0;
-    if (UNLIKELY(!is_fast(win, rank, target) || !is_word_update(action, (uintptr_t)type) ||
+    if (UNLIKELY(!is_fast(win, rank, target) || !is_word_update(action, (uintptr_t)type, bytes) ||
                  (!origin && action_sends(action)) || (!result && action_fetches(action)) ||
-                 !locate(*target, disp, sizeof(uint64_t), &at)))
+                 !locate(*target, disp, bytes, &at)))
         return false;
     void *word = (void *)((*target)->memory + at);
     atomic_uint *stripe = stripe_at((*target)->control, at);
-    if (UNLIKELY(((uintptr_t)word | at) % sizeof(uint64_t)) || !stripe_try(&win->hub, stripe))
+    if (UNLIKELY(((uintptr_t)word | at) % bytes) || !stripe_try(&win->hub, stripe))
         return false;
-    word_update(action, (uintptr_t)type, __builtin_assume_aligned(word, sizeof(uint64_t)), origin,
-                compare, result);
+    word_update(action, (uintptr_t)type, bytes, word, origin, compare, result);
     stripe_unlock(stripe);
     return true;
 }
@@ -60,11 +60,14 @@ INLINE bool update_mapped_word(const struct oriel_win *win, int rank, ptrdiff_t 
                                enum verb verb, oriel_op_t op, oriel_type_t type, const void *origin,
                                const void *compare, void *result, struct target **target)
 {
+    if (UNLIKELY((uintptr_t)type < ELEMENT_INT64))
+        return try_word_update(win, rank, disp, action_of(verb, op, 0), type, sizeof(uint32_t),
+                               origin, compare, result, target);
     if (LIKELY(op == ORIEL_SUM))
-        return try_word_update(win, rank, disp, action_of(verb, ORIEL_SUM, 0), type, origin,
-                               compare, result, target);
-    return try_word_update(win, rank, disp, action_of(verb, op, 0), type, origin, compare, result,
-                           target);
+        return try_word_update(win, rank, disp, action_of(verb, ORIEL_SUM, 0), type,
+                               sizeof(uint64_t), origin, compare, result, target);
+    return try_word_update(win, rank, disp, action_of(verb, op, 0), type, sizeof(uint64_t), origin,
+                           compare, result, target);
 }
 
 #define ACCUMULATE(verb, flags)                                                                    \
@@ -135,12 +138,14 @@ oriel_status_t oriel_get_accumulate(const void *origin, size_t origin_count,
                                     size_t target_count, oriel_type_t target_type, oriel_op_t op,
                                     oriel_win_t win)
 {
-    const struct action action = action_of(VERB_FETCH, op, 0);
+    const bool alike =
+        (op == ORIEL_NO_OP || (origin_count == target_count && origin_type == target_type)) &&
+        result_count == target_count && result_type == target_type;
     oriel_status_t status = ORIEL_OK;
-    if ((op == ORIEL_NO_OP || (origin_count == target_count && origin_type == target_type)) &&
-        result_count == target_count && result_type == target_type &&
-        operate_plain(win, action, target, disp, target_count, target_type, origin, result,
-                      &status))
+    if (alike && target_count == 1 && type_is_predefined(target_type))
+        return oriel_fetch_and_op(origin, result, target_type, target, disp, op, win);
+    if (alike && operate_plain(win, action_of(VERB_FETCH, op, 0), target, disp, target_count,
+                               target_type, origin, result, &status))
         return status;
     return operate(win, &(struct call){FETCH});
 }

@@ -9,6 +9,7 @@
 enum {
     ELEMENT_NONE = 0,
     ELEMENT_BYTE = 1,
+    ELEMENT_INT32 = 7,
     ELEMENT_UINT32 = 8,
     ELEMENT_INT64 = 9,
     ELEMENT_UINT64 = 10,

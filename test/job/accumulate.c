@@ -8,6 +8,8 @@
 
 enum call { ACCUMULATE, RACCUMULATE, GET_ACCUMULATE, RGET_ACCUMULATE, FETCH_AND_OP, CALLS };
 enum { ELEMENTS = 7, SLOT = ELEMENTS * LARGEST_EXTENT };
+/* Each call on one element, which has short cuts, and then on several if it takes a count. */
+enum { FORMS = CALLS + FETCH_AND_OP };
 
 /* One call of one operation on one type. It has a slot of the window to itself. */
 typedef struct {
@@ -26,10 +28,10 @@ static bool domain_takes(const window_t *w, const reference_t *type)
 
 static void trial_prepare(trial_t *t, size_t number)
 {
-    t->call = number % CALLS;
-    t->op = number / CALLS % REFERENCE_OPS;
-    t->type = &references[number / CALLS / REFERENCE_OPS];
-    t->count = t->call == FETCH_AND_OP ? 1 : ELEMENTS;
+    t->call = number % FORMS % CALLS;
+    t->count = number % FORMS < CALLS ? 1 : ELEMENTS;
+    t->op = number / FORMS % REFERENCE_OPS;
+    t->type = &references[number / FORMS / REFERENCE_OPS];
     reference_invent(t->type, t->before, ELEMENTS, 3 * number);
     reference_invent(t->type, t->origin, ELEMENTS, 3 * number + 1);
     reference_invent(t->type, t->result, ELEMENTS, 3 * number + 2);
@@ -60,7 +62,7 @@ static oriel_status_t trial_call(trial_t *t, ptrdiff_t at, oriel_win_t win)
 
 static void trial_note(const trial_t *t)
 {
-    check_note("%s, operation %d, call %d", t->type->name, t->op, t->call);
+    check_note("%zu of %s, operation %d, call %d", t->count, t->type->name, t->op, t->call);
 }
 
 static void trial_start(trial_t *t, ptrdiff_t at, const window_t *w)
@@ -82,7 +84,7 @@ static void trial_start(trial_t *t, ptrdiff_t at, const window_t *w)
 
 CASE(accumulate, every_operation_on_every_type_by_every_call, .each_flavor = true)
 {
-    const size_t count = (size_t)REFERENCE_TYPES * REFERENCE_OPS * CALLS;
+    const size_t count = (size_t)REFERENCE_TYPES * REFERENCE_OPS * FORMS;
     trial_t *trials = allocate(count * sizeof *trials);
     window_t w = window_open_locked(count * SLOT, NULL);
     for (size_t i = 0; i < count; i++) {
@@ -134,6 +136,27 @@ CASE(accumulate, compare_and_swap_on_every_type, .each_flavor = true)
     }
     window_settle(&w);
     CHECK_BYTES(w.bytes, (char[LARGEST_EXTENT]){0}, w.size);
+    window_close_locked(&w);
+}
+
+CASE(accumulate, a_short_word_wraps_alone_and_may_end_the_window, .each_flavor = true)
+{
+    static const uint32_t most = UINT32_MAX, two = 2, expected[] = {1, 0, 1};
+    window_t w = window_open_locked(sizeof expected, NULL);
+    for (size_t offset = 0; offset < sizeof expected; offset += 2 * sizeof most) {
+        const ptrdiff_t at = byte_at(&w, right, offset);
+        uint32_t old[] = {7, 7};
+        OK(oriel_accumulate(&most, 1, ORIEL_UINT32, right, at, 1, ORIEL_UINT32, ORIEL_SUM, w.win));
+        OK(oriel_fetch_and_op(&two, old, ORIEL_UINT32, right, at, ORIEL_SUM, w.win));
+        OK(oriel_win_flush(right, w.win));
+        CHECK_BYTES(old, ((uint32_t[]){most, 7}), sizeof old);
+    }
+    const oriel_status_t status =
+        oriel_accumulate(&two, 1, ORIEL_UINT32, right, byte_at(&w, right, w.size), 1, ORIEL_UINT32,
+                         ORIEL_SUM, w.win);
+    REFUSED(completed(status, &w), ORIEL_ERR_RANGE, NULL);
+    window_settle(&w);
+    CHECK_BYTES(w.bytes, expected, sizeof expected);
     window_close_locked(&w);
 }
 
