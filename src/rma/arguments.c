@@ -62,8 +62,9 @@ INLINE bool read_runs(struct job *job)
     for (int i = 0; i < SIDES; i++) {
         if (!action_uses(job->action, i))
             continue;
-        struct part run;
-        if (!side_as_part(job, i, &run) || run.inner ||
+        struct part run = job->types[i]->root[view_of(job->action)];
+        if (job->sizes[i] != job->bytes ||
+            !part_repeat(&run, job->call->side[i].count, job->types[i]->extent) || run.inner ||
             (run.count > 1 && piece.blocks > 1 && run.count != piece.blocks))
             return false;
         if (run.count > 1)

@@ -31,14 +31,6 @@ static inline uintptr_t base_of(const struct job *job, int side)
     return side == SIDE_TARGET ? job->piece.side[side].at : (uintptr_t)job->call->side[side].at;
 }
 
-/* A side's count and type as one part. False if that needs a new level, or is not the whole job. */
-INLINE bool side_as_part(const struct job *job, int side, struct part *part)
-{
-    *part = job->types[side]->root[view_of(job->action)];
-    return job->sizes[side] == job->bytes &&
-           part_repeat(part, job->call->side[side].count, job->types[side]->extent);
-}
-
 /* arguments.c: checks any call, and fills in the rest of its job. */
 oriel_status_t job_read(struct job *job);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Put and get. Each tries a word on the direct path, then any plain call, then the rest. */
+/* Put and get. Each tries a direct word, any plain call, a simple layout, then the rest. */
 #include "rma/operate.h"
 
 #define SIDES_WITH(local_side)                                                                     \
@@ -37,15 +37,61 @@ INLINE size_t block_bytes(oriel_type_t type, size_t count)
     return bytes;
 }
 
-/* The short cut for sides that differ in their types, but are each the same one block. */
-INLINE bool move_block(struct action action, const void *origin, size_t origin_count,
-                       oriel_type_t origin_type, int target, ptrdiff_t disp, size_t target_count,
-                       oriel_type_t target_type, oriel_win_t win, oriel_status_t *status)
+/* The runs of one copy of a layout, if they are few and too light for a sweep; or else NULL. */
+INLINE const struct part *few_runs(const struct oriel_type *type, size_t *count)
 {
-    const size_t bytes = block_bytes(target_type, target_count);
-    return bytes && bytes == block_bytes(origin_type, origin_count) &&
-           operate_plain(win, action, target, disp, bytes, ORIEL_BYTE, origin, (void *)origin,
-                         status);
+    const struct part *root = &type->root[VIEW_BYTES];
+    const struct shape *shape = root->inner;
+    *count = shape ? shape->count : 1;
+    if (!shape)
+        return root->count * MAX(root->bytes, CACHE_LINE) < SWEEP_LEAST ? root : NULL;
+    return root->count == 1 && !root->offset && shape->depth == 1 && shape->count < RUN_LEAST &&
+                   type->size[VIEW_BYTES] < SWEEP_LEAST
+               ? shape->parts
+               : NULL;
+}
+
+/* Copies one small layout on the direct path. A side that is `packed` has its data in one block. */
+INLINE bool move_runs(bool puts, const void *origin, bool origin_packed, struct target *target,
+                      ptrdiff_t disp, bool target_packed, const struct oriel_type *type)
+{
+    size_t at = 0, count = 0;
+    const struct part *run = few_runs(type, &count);
+    if (!run || !origin || type->first < 0 ||
+        !locate(target, disp, target_packed ? type->size[VIEW_BYTES] : (size_t)type->end, &at))
+        return false;
+    for (size_t done = 0; count--; done += run->count * run->bytes, run++) {
+        const struct side spread = {(uintptr_t)run->offset, run->stride},
+                          packed = {done, (ptrdiff_t)run->bytes};
+        struct side here = origin_packed ? packed : spread, there = target_packed ? packed : spread;
+        here.at += (uintptr_t)origin;
+        there.at += target->memory + at;
+        copy_blocks(puts ? there : here, puts ? here : there, run->bytes, run->count);
+    }
+    return true;
+}
+
+/*
+ * The short cuts for calls with layouts. Either both sides are one block, or one copy of a layout
+ * meets itself or one block. False, with nothing done, for all that operate() must see to.
+ */
+INLINE bool move_simply(struct action action, const void *origin, size_t origin_count,
+                        oriel_type_t origin_type, int target, ptrdiff_t disp, size_t target_count,
+                        oriel_type_t target_type, oriel_win_t win, oriel_status_t *status)
+{
+    const size_t here = block_bytes(origin_type, origin_count),
+                 there = block_bytes(target_type, target_count);
+    if (here && there)
+        return here == there && operate_plain(win, action, target, disp, here, ORIEL_BYTE, origin,
+                                              (void *)origin, status);
+    struct target *direct = NULL;
+    oriel_type_t layout = there ? origin_type : target_type;
+    if (!is_fast(win, target, &direct) || (uintptr_t)layout < LAYOUT_LEAST ||
+        settings.contiguous_only || (there ? origin_count : target_count) != 1)
+        return false;
+    return (here || there ? here + there == layout->size[VIEW_BYTES]
+                          : origin_type == target_type && origin_count == 1) &&
+           move_runs(action.verb == VERB_PUT, origin, here, direct, disp, there, layout);
 }
 
 static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,
@@ -54,7 +100,7 @@ static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,
                                        oriel_win_t win)
 {
     oriel_status_t status = ORIEL_OK;
-    if (move_block((struct action)PUT_ACTION(0), ARGUMENTS, &status))
+    if (move_simply((struct action)PUT_ACTION(0), ARGUMENTS, &status))
         return status;
     return operate(win, &(struct call){PUT(0)});
 }
@@ -64,7 +110,7 @@ static NOINLINE oriel_status_t get_any(void *origin, size_t origin_count, oriel_
                                        oriel_type_t target_type, oriel_win_t win)
 {
     oriel_status_t status = ORIEL_OK;
-    if (move_block((struct action)GET_ACTION(0), ARGUMENTS, &status))
+    if (move_simply((struct action)GET_ACTION(0), ARGUMENTS, &status))
         return status;
     return operate(win, &(struct call){GET(0)});
 }

@@ -153,6 +153,55 @@ CASE(layouts, a_lone_struct_keeps_its_offset_and_ends_with_its_origin, .each_fla
     OK(oriel_type_free(&moved));
 }
 
+/* Each layout has three words among five. Packed, they need only three at the target. */
+CASE(layouts, small_layouts_reach_the_ends_of_the_window_and_no_further, .each_flavor = true)
+{
+    static const int64_t sent[] = {1, 2, 3, 4, 5};
+    static const struct {
+        ptrdiff_t first; /* in words */
+        int64_t spread[5], packed[5];
+    } expected[] = {{0, {1, 0, 2, 0, 3}, {0, 0, 1, 3, 5}},
+                    {0, {3, 0, 0, 1, 2}, {0, 0, 4, 5, 1}},
+                    {-4, {3, 0, 2, 0, 1}, {0, 0, 5, 3, 1}}};
+    oriel_type_t types[COUNT(expected)];
+    OK(oriel_type_vector(3, 1, 16, ORIEL_INT64, &types[0]));
+    OK(oriel_type_indexed(2, (size_t[]){2, 1}, (ptrdiff_t[]){24, 0}, ORIEL_INT64, &types[1]));
+    OK(oriel_type_vector(3, 1, -16, ORIEL_INT64, &types[2]));
+    window_t w = window_open_locked(sizeof sent, NULL);
+    for (size_t i = 0; i < COUNT(types); i++) {
+        const ptrdiff_t start = -expected[i].first, at = word_at(&w, right, (size_t)start);
+        const ptrdiff_t last_three = word_at(&w, right, 2);
+        int64_t fetched[3] = {7, 7, 7};
+        oriel_status_t status = ORIEL_OK;
+        check_note("layout %zu", i);
+        OK(oriel_get(fetched, 3, ORIEL_INT64, right, at, 1, types[i], w.win));
+        OK(oriel_win_flush(right, w.win));
+        OK(oriel_put(sent, 3, ORIEL_INT64, right, at, 1, types[i], w.win));
+        OK(oriel_win_flush(right, w.win));
+        window_settle(&w);
+        CHECK_BYTES(fetched, (int64_t[3]){0}, sizeof fetched);
+        CHECK_BYTES(w.words, expected[i].spread, w.size);
+        memset(w.words, 0, w.size);
+        window_settle(&w);
+        OK(oriel_put(sent + start, 1, types[i], right, last_three, 3, ORIEL_INT64, w.win));
+        OK(oriel_win_flush(right, w.win));
+        window_settle(&w);
+        CHECK_BYTES(w.words, expected[i].packed, w.size);
+        window_settle(&w);
+        for (ptrdiff_t off = -1; off <= 1; off += 2) {
+            status = oriel_put(sent + start, 1, types[i], right, at + off, 1, types[i], w.win);
+            REFUSED(completed(status, &w), ORIEL_ERR_RANGE, NULL);
+        }
+        status = oriel_put(sent + start, 1, types[i], right, last_three + 1, 3, ORIEL_INT64, w.win);
+        REFUSED(completed(status, &w), ORIEL_ERR_RANGE, NULL);
+        window_settle(&w);
+        memset(w.words, 0, w.size);
+        window_settle(&w);
+        OK(oriel_type_free(&types[i]));
+    }
+    window_close_locked(&w);
+}
+
 /* Each is one block, but only the first lies at its start and repeats without a gap. */
 CASE(layouts, single_blocks_keep_their_offset_and_extent, .each_flavor = true)
 {
