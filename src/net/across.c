@@ -17,11 +17,10 @@ static bool kernel_copy(const struct ring_end *end, bool writes, char *here, cha
            (ssize_t)bytes;
 }
 
-/* Where the kernel would crawl, the data stops over in a buffer that is aligned like the far side.
- */
+/* Where the kernel would crawl, the data stops over in a buffer aligned like the far side. */
 static bool end_copy(const struct ring_end *end, bool writes, char *here, char *there, size_t bytes)
 {
-    static _Alignas(CACHE_LINE) char room[STOPOVER_BYTES + CACHE_LINE];
+    static _Alignas(CACHE_LINE) char room[STOPOVER_BYTES + CACHE_LINE]; /* the worker's owner's */
     char *const stopover = room + (uintptr_t)there % CACHE_LINE;
     if (!(writes ? string_copy_crawls(there, here) : string_copy_crawls(here, there)))
         return kernel_copy(end, writes, here, there, bytes);
