@@ -123,9 +123,14 @@ static inline void counter_add(const struct hub *hub, struct control *control, s
 enum { SWEEP_LEAST = 256 * 1024 }; /* of the weights of a piece's blocks */
 
 /* About how much of a cache one block takes. */
-static inline size_t block_weight(const struct piece *piece)
+static inline size_t block_weight(size_t bytes)
 {
-    return MAX(piece->bytes, CACHE_LINE);
+    return MAX(bytes, CACHE_LINE);
+}
+
+static inline bool is_worth_a_sweep(size_t blocks, size_t bytes)
+{
+    return blocks * block_weight(bytes) >= SWEEP_LEAST;
 }
 
 /* direct_apply() for a large piece, in the order that suits the caches. */

@@ -35,7 +35,7 @@ static struct piece take_last_chunk(struct piece *rest, size_t grain)
 {
     struct piece last = *rest;
     if (rest->blocks > 1) {
-        rest->blocks -= MIN(rest->blocks, MAX(CHUNK / block_weight(rest), 1));
+        rest->blocks -= MIN(rest->blocks, MAX(CHUNK / block_weight(rest->bytes), 1));
         piece_skip(&last, rest->blocks);
     } else {
         const size_t chunk = CHUNK - CHUNK % grain;

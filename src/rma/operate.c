@@ -38,7 +38,7 @@ static inline oriel_status_t apply_direct(struct job *job, struct action action,
                                           const struct piece *piece)
 {
     const struct target *target = job->target;
-    if (UNLIKELY(block_weight(piece) * piece->blocks >= SWEEP_LEAST))
+    if (UNLIKELY(is_worth_a_sweep(piece->blocks, piece->bytes)))
         direct_sweep(target, action, piece);
     else
         direct_apply(target->hub, target->control, target->memory, action, piece);

@@ -44,7 +44,7 @@ INLINE const struct part *few_runs(const struct oriel_type *type, size_t *count)
     const struct shape *shape = root->inner;
     *count = shape ? shape->count : 1;
     if (!shape)
-        return root->count * MAX(root->bytes, CACHE_LINE) < SWEEP_LEAST ? root : NULL;
+        return is_worth_a_sweep(root->count, root->bytes) ? NULL : root;
     return root->count == 1 && !root->offset && shape->depth == 1 && shape->count < RUN_LEAST &&
                    type->size[VIEW_BYTES] < SWEEP_LEAST
                ? shape->parts
@@ -52,8 +52,9 @@ INLINE const struct part *few_runs(const struct oriel_type *type, size_t *count)
 }
 
 /* Copies one small layout on the direct path. A side that is `packed` has its data in one block. */
-INLINE bool move_runs(bool puts, const void *origin, bool origin_packed, struct target *target,
-                      ptrdiff_t disp, bool target_packed, const struct oriel_type *type)
+INLINE bool move_runs(struct action action, const void *origin, bool origin_packed,
+                      struct target *target, ptrdiff_t disp, bool target_packed,
+                      const struct oriel_type *type)
 {
     size_t at = 0, count = 0;
     const struct part *run = few_runs(type, &count);
@@ -65,8 +66,9 @@ INLINE bool move_runs(bool puts, const void *origin, bool origin_packed, struct 
                           packed = {done, (ptrdiff_t)run->bytes};
         struct side here = origin_packed ? packed : spread, there = target_packed ? packed : spread;
         here.at += (uintptr_t)origin;
-        there.at += target->memory + at;
-        copy_blocks(puts ? there : here, puts ? here : there, run->bytes, run->count);
+        there.at += at;
+        direct_apply(target->hub, target->control, target->memory, action,
+                     &(struct piece){run->bytes, run->count, .side = {there, here, here}});
     }
     return true;
 }
@@ -91,7 +93,7 @@ INLINE bool move_simply(struct action action, const void *origin, size_t origin_
         return false;
     return (here || there ? here + there == layout->size[VIEW_BYTES]
                           : origin_type == target_type && origin_count == 1) &&
-           move_runs(action.verb == VERB_PUT, origin, here, direct, disp, there, layout);
+           move_runs(action, origin, here, direct, disp, there, layout);
 }
 
 static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,

@@ -22,7 +22,7 @@ CASE(silence, cut_link, .min_ranks = 2, .each_flavor = true)
         if (++turn == 100 && rank == 0)
             CHECK_EQ(system("ip link set fabric0 down"), 0);
         status = oriel_put(&turn, 1, ORIEL_INT64, right, w.starts[right], 1, ORIEL_INT64, w.win);
-        status = status ? status : oriel_win_flush(right, w.win);
+        status = completed(status, &w);
         flushed = status ? flushed : turn;
     }
     REFUSED(status, ORIEL_ERR_PEER_FAILED, "rank [01] has failed");
