@@ -87,6 +87,19 @@ static inline void full_fence(void)
 #endif
 }
 
+/* Begins to take a cache line from other cores, so that a store which follows soon need not wait.
+ */
+static inline void line_claim(const void *line)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)"
+                     :
+                     : "r"(line)); /* the builtin gives this only with -mprfchw */
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 static inline void cpu_pause(void)
 {
 #if defined __x86_64__

@@ -83,6 +83,9 @@ size_t port_tail_most(struct peer *peer, bool may_refer);
 bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,
                size_t tail_bytes, struct completion *completion);
 
+/* A hint that a message to the peer will follow within about 100 ns. */
+void ring_expect_send(const struct peer *peer);
+
 /* Sends a copy of the header and the body. */
 void port_post(struct peer *peer, const struct header *header, const void *body, size_t body_bytes);
 

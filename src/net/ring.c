@@ -64,7 +64,8 @@ void ring_accept(const struct message *message)
     if (place_map(&place, &mapping, &memory) != ORIEL_OK || !memory)
         return;
     struct ring *ring = (struct ring *)(void *)memory;
-    readers[reader_count] = (struct reader){ring, slot_at(ring, RING_BYTES), RING_BYTES};
+    readers[reader_count] =
+        (struct reader){ring, peer_find(ring->writer.id), slot_at(ring, RING_BYTES), RING_BYTES};
     references_accept(&readers[reader_count++]);
     atomic_store_explicit(&ring->asleep, worker.thread_asleep, memory_order_relaxed);
     atomic_store_explicit(&ring->read, RING_BYTES, memory_order_release);
@@ -75,7 +76,8 @@ INLINE bool slot_write(struct peer *peer, const struct header *header, size_t he
 {
     struct writer *writer = peer->writer;
     struct ring *ring = ring_of(writer);
-    const uint64_t end = writer->position + slot_bytes(head_bytes + tail_bytes);
+    const size_t bytes = slot_bytes(head_bytes + tail_bytes);
+    const uint64_t end = writer->position + bytes;
     if (UNLIKELY(end >= writer->limit)) {
         writer->limit = atomic_load_explicit(&ring->read, memory_order_acquire) + RING_BYTES;
         if (end >= writer->limit)
@@ -103,6 +105,9 @@ INLINE bool slot_write(struct peer *peer, const struct header *header, size_t he
     if (UNLIKELY(atomic_load_explicit(&ring->asleep, memory_order_relaxed)) &&
         atomic_exchange_explicit(&ring->asleep, false, memory_order_relaxed))
         port_post(peer, &(struct header){.kind = KIND_RING}, NULL, 0);
+    /* The next message is likely to be as long. Its first line stays with the reader, who polls. */
+    for (size_t at = CACHE_LINE; at < bytes && end + at < writer->limit; at += CACHE_LINE)
+        line_claim((char *)next + at);
     return true;
 }
 
@@ -114,6 +119,12 @@ bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes
     if (++peer->small_sends == OFFER_AT)
         offer(peer);
     return false;
+}
+
+void ring_expect_send(const struct peer *peer)
+{
+    if (peer->writer)
+        line_claim(slot_at(ring_of(peer->writer), peer->writer->position));
 }
 
 void ring_offer_now(struct peer *peer)
@@ -154,19 +165,25 @@ static bool has_message(const struct reader *reader)
 /* Delivers the next message, and frees its slot. */
 static void slot_read(struct reader *reader)
 {
+    /* An answer often follows, or the next request. */
+    if (LIKELY(reader->sender))
+        ring_expect_send(reader->sender);
     const char *head = (const char *)(reader->next + 1);
     const bool by_reference = reader->next->tail_bytes == BY_REFERENCE;
     const size_t head_bytes = reader->next->head_bytes,
-                 tail_bytes = by_reference ? sizeof(struct reference) : reader->next->tail_bytes;
+                 tail_bytes = by_reference ? sizeof(struct reference) : reader->next->tail_bytes,
+                 bytes = slot_bytes(head_bytes + tail_bytes);
     if (LIKELY(head_bytes >= sizeof(struct header) &&
                head_bytes + tail_bytes <= RING_MESSAGE_MOST)) {
+        for (size_t at = CACHE_LINE; at < bytes; at += CACHE_LINE)
+            __builtin_prefetch((const char *)reader->next + at);
         const struct reference here = {head + head_bytes, tail_bytes},
                                tail = by_reference ? *(const struct reference *)here.tail : here;
         port_deliver(&(struct message){(const struct header *)head, head + sizeof(struct header),
                                        tail.tail, head_bytes - sizeof(struct header), tail.bytes,
                                        by_reference ? reader : NULL});
     }
-    reader->position += slot_bytes(head_bytes + tail_bytes);
+    reader->position += bytes;
     reader->next = slot_at(reader->ring, reader->position);
     atomic_store_explicit(&reader->ring->read, reader->position, memory_order_release);
 }

@@ -49,6 +49,7 @@ struct writer {
 
 struct reader {
     struct ring *ring;
+    const struct peer *sender; /* or NULL */
     struct slot *next;
     uint64_t position;
 };

@@ -12,6 +12,7 @@ _Static_assert(sizeof(struct landing) <= RECORD_BYTES, "landings come from the p
 
 static struct parcel *batch_open(struct target *target)
 {
+    ring_expect_send(target->peer);
     struct receipt *receipt = peer_failed(target->peer) ? NULL : pool_get(&records);
     struct parcel *parcel = receipt ? parcel_new(target, KIND_BATCH) : NULL;
     if (UNLIKELY(!parcel)) {
