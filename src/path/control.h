@@ -44,14 +44,26 @@ static inline size_t pairs_offset(int ranks)
                     CACHE_LINE);
 }
 
+/* Whether each pair has a cache line to itself. In a larger window that would waste too much. */
+static inline bool pairs_are_apart(int ranks)
+{
+    return ranks <= 64;
+}
+
+static inline size_t pair_offset(int ranks, int origin)
+{
+    return pairs_offset(ranks) +
+           (size_t)origin * (pairs_are_apart(ranks) ? CACHE_LINE : sizeof(struct pair));
+}
+
 static inline size_t counters_offset(int ranks)
 {
-    return round_up(pairs_offset(ranks) + (size_t)ranks * sizeof(struct pair), CACHE_LINE);
+    return round_up(pair_offset(ranks, ranks), CACHE_LINE);
 }
 
 static inline struct pair *control_pair(struct control *control, int ranks, int origin)
 {
-    return (struct pair *)(void *)((char *)control + pairs_offset(ranks)) + origin;
+    return (struct pair *)(void *)((char *)control + pair_offset(ranks, origin));
 }
 
 static inline _Atomic uint64_t *control_counter(struct control *control, int ranks, size_t index)
@@ -62,6 +74,7 @@ static inline _Atomic uint64_t *control_counter(struct control *control, int ran
 /* These counts have one writer each, and wrap. Release and acquire hand the window's data over. */
 static inline void count_up(atomic_uint *count)
 {
+    line_claim(count); /* or the load would fetch it, and the store again */
     atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
                           memory_order_release);
 }

@@ -25,14 +25,21 @@ oriel_status_t epoch_await(struct oriel_win *win, int rank, unsigned *spins)
     return ORIEL_OK;
 }
 
-oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count, unsigned goal)
+oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count, unsigned goal,
+                                 bool in_turns)
 {
-    for (unsigned spins = 0; !count_reached(count, goal);) {
+    for (unsigned spins = 0;;) {
+        if (in_turns)
+            line_claim(count);
+        if (count_reached(count, goal))
+            return ORIEL_OK;
+        /* The other rank gets time to write, before the line is taken back. */
+        if (in_turns && !spins)
+            cpu_pause();
         const oriel_status_t status = epoch_await(win, rank, &spins);
         if (status != ORIEL_OK && !count_reached(count, goal))
             return status;
     }
-    return ORIEL_OK;
 }
 
 void epoch_open_to_messages(struct oriel_win *win)
@@ -69,7 +76,8 @@ oriel_status_t epoch_admit_first(struct oriel_win *win, struct target *target)
     if (access == ACCESS_START && target->control && !win->unchecked) {
         struct pair *pair = control_pair(target->control, hub->ranks, hub->rank);
         TRY(epoch_await_count(win, target->rank, &pair->posts,
-                              atomic_load_explicit(&pair->completes, memory_order_relaxed) + 1));
+                              atomic_load_explicit(&pair->completes, memory_order_relaxed) + 1,
+                              pairs_are_apart(hub->ranks)));
     }
     if ((!target->control || hub->ucp_atomics) &&
         !atomic_load_explicit(&target->small_most, memory_order_relaxed)) {

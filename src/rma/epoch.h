@@ -107,15 +107,20 @@ INLINE oriel_status_t nudge_after(const struct target *target)
 
 /* One turn of a wait for a control word that depends on `rank`, or with -1 on all. */
 oriel_status_t epoch_await(struct oriel_win *win, int rank, unsigned *spins);
-oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count,
-                                 unsigned goal);
+
+/*
+ * With `in_turns`, two ranks have the count's cache line to themselves, and write to it by turns.
+ * The one that waits then polls it as its owner, so that it moves once in each turn, not twice.
+ */
+oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count, unsigned goal,
+                                 bool in_turns);
 
 /* Waits until a direct target has finished the fences that this rank has. */
 static inline oriel_status_t epoch_await_fence(struct oriel_win *win, struct target *target)
 {
     if (LIKELY(!win->gated) || !target->control)
         return ORIEL_OK;
-    return epoch_await_count(win, -1, &target->control->fences, hub_fences(&win->hub));
+    return epoch_await_count(win, -1, &target->control->fences, hub_fences(&win->hub), false);
 }
 
 /*

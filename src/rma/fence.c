@@ -73,7 +73,7 @@ static oriel_status_t disseminate(struct oriel_win *win)
 {
     for (int round = 0; (int64_t)1 << round < win->hub.ranks; round++) {
         TRY(tell_partner(win, round));
-        TRY(epoch_await_count(win, -1, &win->hub.control->arrivals[round], win->barriers));
+        TRY(epoch_await_count(win, -1, &win->hub.control->arrivals[round], win->barriers, false));
     }
     return ORIEL_OK;
 }
@@ -87,10 +87,11 @@ static oriel_status_t meet_in_tree(struct oriel_win *win)
     oriel_status_t status = ORIEL_OK;
     while (partner_at(hub, first + children) >= 0)
         children++;
-    TRY(epoch_await_count(win, -1, &arrivals[FROM_CHILDREN], win->barriers * (unsigned)children));
+    TRY(epoch_await_count(win, -1, &arrivals[FROM_CHILDREN], win->barriers * (unsigned)children,
+                          false));
     if (hub->rank) {
         TRY(tell_partner(win, 0));
-        TRY(epoch_await_count(win, -1, &arrivals[FROM_PARENT], win->barriers));
+        TRY(epoch_await_count(win, -1, &arrivals[FROM_PARENT], win->barriers, false));
     }
     for (int i = first; i < first + children; i++)
         status = first_error(status, tell_partner(win, i));
@@ -105,7 +106,8 @@ static oriel_status_t barrier(struct oriel_win *win)
     if (hub->all_direct && hub->ranks <= CENTRAL_MOST) {
         atomic_uint *count = &hub_target(hub, 0)->control->arrivals[0];
         atomic_fetch_add_explicit(count, 1, memory_order_release);
-        return epoch_await_count(win, -1, count, win->barriers * (unsigned)hub->ranks);
+        return epoch_await_count(win, -1, count, win->barriers * (unsigned)hub->ranks,
+                                 hub->ranks == 2);
     }
     if (hub->all_direct)
         return disseminate(win);

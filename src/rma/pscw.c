@@ -166,8 +166,9 @@ oriel_status_t oriel_win_wait(oriel_win_t win)
     TRY(check_exposed(win));
     for (size_t i = 0; i < win->posted.count; i++) {
         struct pair *pair = posted_pair(win, i);
-        status = first_error(
-            status, epoch_await_count(win, win->posted.ranks[i], &pair->completes, posts_of(pair)));
+        status =
+            first_error(status, epoch_await_count(win, win->posted.ranks[i], &pair->completes,
+                                                  posts_of(pair), pairs_are_apart(win->hub.ranks)));
     }
     win->exposed = false;
     window_reconcile(win, MODEL_IN);

@@ -56,6 +56,23 @@ CASE(counters, data_is_there_when_the_counter_says_so, .each_flavor = true)
     free(data);
 }
 
+/* Counters lie next to the counts of posts and completes, of which the last rank's come last. */
+CASE(counters, stay_apart_from_posts_and_completes, .each_flavor = true)
+{
+    window_t w = window_open(8, COUNTERS);
+    for (uint64_t round = 1; round <= 3; round++) {
+        OK(oriel_win_post(&left, 1, 0, w.win));
+        OK(oriel_win_start(&right, 1, 0, w.win));
+        notify(&w, right, EMPTIED);
+        OK(oriel_win_complete(w.win));
+        OK(oriel_win_wait(w.win));
+        CHECK_EQ(counter(&w, FILLED), 0);
+        CHECK_EQ(counter(&w, EMPTIED), round);
+        CHECK_EQ(counter(&w, UNUSED), 0);
+    }
+    window_close(&w);
+}
+
 CASE(counters, a_get_has_read_all_when_the_counter_says_so, .each_flavor = true)
 {
     enum { WORDS = 70000 };

@@ -120,6 +120,13 @@ Test(crowd, fences)
     job_passes((job_t){"test/job/cases 'active/*fence*' 'fences/*'", .ranks = 24, .env = MESSAGE});
 }
 
+/* Above 64 ranks, a lock's bitmaps have a second word, and the counts of posts are packed. */
+Test(crowd, beyond_64_ranks)
+{
+    job_passes((job_t){"test/job/cases --flavor allocate 'active/*' 'passive/*' 'counters/stay*'",
+                       .ranks = 66, .env = ANY, .seconds = 600});
+}
+
 Test(references, allowed_or_refused)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "references");
