@@ -87,14 +87,11 @@ static inline void full_fence(void)
 #endif
 }
 
-/* Begins to take a cache line from other cores, so that a store which follows soon need not wait.
- */
+/* Begins to take a cache line from other cores, so that a store soon after need not wait. */
 static inline void line_claim(const void *line)
 {
-#ifdef __x86_64__
-    __asm__ volatile("prefetchw (%0)"
-                     :
-                     : "r"(line)); /* the builtin gives this only with -mprfchw */
+#ifdef __x86_64__ /* where the builtin is a plain prefetch, unless built with -mprfchw */
+    __asm__ volatile("prefetchw (%0)" : : "r"(line));
 #else
     __builtin_prefetch(line, 1);
 #endif
