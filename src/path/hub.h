@@ -72,6 +72,12 @@ struct extent {
     size_t size, unit;
 };
 
+/* Between messages and the kernel's copies: see reach.c. */
+struct race {
+    int turn;     /* negative while messages rest after a lost race */
+    uint64_t due; /* when the kernel would have done what is now under way, or 0 */
+};
+
 struct target {
     /*
      * While `stamp` equals the hub's, the current epoch is known to allow access; `fast_stamp` says
@@ -105,10 +111,11 @@ struct target {
     struct stream replies;
     uint32_t shipped, asked, acked; /* counts of batches */
     unsigned fenced;                /* this rank's count of fences at its last batch */
-    enum scope reached;   /* 0, or whose completion will end the burst that reach.c has begun */
-    unsigned misses;      /* of a key, in reach.c */
-    int lost_to;          /* 1 + the rank that failed while it held the lock, or 0 */
-    size_t owed, unasked; /* credit in use */
+    enum scope reached; /* 0, or whose completion will end the burst that reach.c has begun */
+    unsigned misses;    /* of a key, in reach.c */
+    int lost_to;        /* 1 + the rank that failed while it held the lock, or 0 */
+    struct race race;
+    size_t owed, unasked;            /* credit in use */
     uint64_t hold_until, ordered_at; /* tickets of order calls */
     struct list deferred;            /* among the locks that are not known to be held, */
     const void *deferred_by;         /* and whose it is */

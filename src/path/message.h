@@ -205,6 +205,8 @@ static inline bool reach_pays(struct action action, const struct piece *piece)
 /* Sets `moved` if it has done all of the piece; otherwise that must go by message. */
 oriel_status_t reach_move(struct target *target, struct action action, const struct piece *piece,
                           bool *moved);
+/* Call when an operation that is `due` has been completed. */
+void race_score(struct target *target);
 
 /* landing.c: replies, at the origin. */
 

@@ -11,7 +11,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { BYTES = 1 << 20, MEDIUM = 5001 };
+/* A medium put that goes by message asks for no answer before its flush. */
+enum { BYTES = 1 << 20, MEDIUM = 4001 };
 
 /* What the two calls below, which the library finds before glibc's, fail with; or 0. */
 static atomic_int refusal;
@@ -158,12 +159,13 @@ CASE(references, buffers_may_lie_anywhere_in_their_pages, .min_ranks = 2)
     free(room);
 }
 
-/* A window in a lock-all, in which rank 0 copies by itself if the system allows that. */
+/* A window in a lock-all, in which rank 0 has just begun to copy by itself, if it may. */
 static window_t open_in_reach(oriel_flavor_t wanted, void *data)
 {
     flavor = wanted;
     window_t w = window_open_locked(MEDIUM, NULL);
-    for (int i = 0; i < 30; i++)
+    medium_copies = 0;
+    for (int i = 0; i < 30 && !sum_over_ranks(medium_copies); i++)
         check_there_and_back(&w, data, 3 * i);
     medium_copies = 0;
     check_there_and_back(&w, data, 100);
@@ -189,6 +191,38 @@ CASE(references, an_origin_that_copies_by_itself_keeps_the_order_and_may_be_refu
     refusal = 0;
     window_close_locked(&w);
     free(data), free(sent);
+}
+
+CASE(references, messages_get_a_try_and_after_a_late_one_the_kernel_copies_again, .min_ranks = 2)
+{
+    char *data = allocate(MEDIUM);
+    window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+    const bool copies = system_allows_copies() && rank == 0;
+    for (long tries = 0, by_kernel = copies; by_kernel; tries++) {
+        CHECK(tries < 100);
+        medium_copies = 0;
+        start(&w, true, data);
+        by_kernel = medium_copies;
+        pause_ms(by_kernel ? 0 : 20);
+        OK(oriel_win_flush(right, w.win));
+    }
+    for (int i = 0; i < 50; i++)
+        check_there_and_back(&w, data, 3 * i);
+    if (copies)
+        CHECK_EQ(medium_copies, 50 * 6);
+    window_close_locked(&w);
+    free(data);
+}
+
+/* Which way each operation takes depends on the machine. */
+CASE(references, messages_and_the_kernel_may_take_turns, .min_ranks = 2)
+{
+    char *data = allocate(MEDIUM);
+    window_t w = open_in_reach(ORIEL_FLAVOR_DYNAMIC, data);
+    for (int i = 0; i < 200; i++)
+        check_there_and_back(&w, data, 3 * i);
+    window_close_locked(&w);
+    free(data);
 }
 
 enum gate { LOCK, POST, FENCE, GATES };
