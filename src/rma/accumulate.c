@@ -45,6 +45,8 @@ INLINE bool try_word_update(const struct oriel_win *win, int rank, ptrdiff_t dis
         return false;
     void *word = (void *)((*target)->memory + at);
     atomic_uint *stripe = stripe_at((*target)->control, at);
+    if (action.op != ORIEL_NO_OP)
+        line_claim(word); /* it travels while the stripe's lock does */
     if (UNLIKELY(((uintptr_t)word | at) % bytes) || !stripe_try(&win->hub, stripe))
         return false;
     word_update(action, (uintptr_t)type, bytes, word, origin, compare, result);
