@@ -142,7 +142,6 @@ static NOINLINE oriel_status_t lock_any(oriel_lock_t type, int target, unsigned 
     note_locked(win, locked, type, assertions);
     if (!assertions && locked->control && !win->hub.ucp_atomics)
         epoch_stamp(win, locked);
-    stamp_set(&locked->lock_stamp, assertions || win->separate ? 0 : stamp_of(&locked->fast_stamp));
     window_reconcile(win, MODEL_IN);
     return ORIEL_OK;
 }
@@ -154,20 +153,29 @@ INLINE bool has_plain_lock(const struct oriel_win *win, int rank, struct target 
            LIKELY(!boot_failures());
 }
 
+/* False, with nothing done, if the lock is busy or an argument is bad. */
+INLINE bool try_plain_lock(const struct hub *hub, struct control *control, oriel_lock_t type,
+                           unsigned assertions)
+{
+    if (UNLIKELY(type != ORIEL_LOCK_SHARED && type != ORIEL_LOCK_EXCLUSIVE))
+        return false;
+    if (UNLIKELY(assertions))
+        return assertions == ORIEL_MODE_NOCHECK;
+    return LIKELY(type == ORIEL_LOCK_SHARED ? lock_try_shared(control, hub->rank)
+                                            : lock_try_exclusive(hub, control, hub->rank));
+}
+
 oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions, oriel_win_t win)
 {
     struct target *locked = NULL;
-    if (UNLIKELY(!has_plain_lock(win, target, &locked) || assertions || locked->lock ||
-                 win->no_locks || has_deferred))
+    if (UNLIKELY(!has_plain_lock(win, target, &locked) || locked->lock || win->no_locks ||
+                 has_deferred))
         return lock_any(type, target, assertions, win);
     const uint64_t stamp = stamp_of(&locked->lock_stamp);
-    const struct hub *hub = &win->hub;
-    if (type == ORIEL_LOCK_SHARED ? UNLIKELY(!lock_try_shared(locked->control, hub->rank))
-                                  : UNLIKELY(type != ORIEL_LOCK_EXCLUSIVE ||
-                                             !lock_try_exclusive(hub, locked->control, hub->rank)))
-        return lock_any(type, target, 0, win);
+    if (!try_plain_lock(&win->hub, locked->control, type, assertions))
+        return lock_any(type, target, assertions, win);
     target_stamp(locked, stamp);
-    note_locked(win, locked, type, false);
+    note_locked(win, locked, type, assertions);
     return ORIEL_OK;
 }
 
@@ -200,6 +208,7 @@ static NOINLINE oriel_status_t unlock_any(int target, oriel_win_t win)
         full_fence();
     if (!locked->control || UNLIKELY(boot_failures()))
         status = unlock_owned(locked);
+    stamp_set(&locked->lock_stamp, win->separate ? 0 : stamp_of(&locked->fast_stamp));
     note_unlocked(win, locked);
     return first_error(status, nudge_after(locked));
 }
@@ -207,9 +216,12 @@ static NOINLINE oriel_status_t unlock_any(int target, oriel_win_t win)
 oriel_status_t oriel_win_unlock(int target, oriel_win_t win)
 {
     struct target *locked = NULL;
-    if (UNLIKELY(!has_plain_lock(win, target, &locked) || !locked->lock ||
-                 !lock_try_release(&win->hub, locked->control, win->hub.rank,
-                                   locked->lock == ORIEL_LOCK_EXCLUSIVE)))
+    if (UNLIKELY(!has_plain_lock(win, target, &locked) || !locked->lock))
+        return unlock_any(target, win);
+    if (UNLIKELY(locked->unchecked))
+        full_fence();
+    else if (UNLIKELY(!lock_try_release(&win->hub, locked->control, win->hub.rank,
+                                        locked->lock == ORIEL_LOCK_EXCLUSIVE)))
         return unlock_any(target, win);
     note_unlocked(win, locked);
     return nudge_after(locked);

@@ -103,6 +103,37 @@ CASE(passive, nocheck_really_skips_the_lock, .each_flavor = true)
     window_close(&w);
 }
 
+/* Later epochs on a direct target take a short cut. */
+CASE(passive, repeated_nocheck_epochs_leave_the_lock_with_its_holder, .each_flavor = true,
+     .min_ranks = 2)
+{
+    enum { ROUNDS = 4 };
+    window_t w = window_open(16, NULL);
+    OK(rank == 0 ? oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, 0, 0, w.win) : ORIEL_OK);
+    barrier();
+    for (int round = 0; rank != 0 && round < ROUNDS; round++) {
+        OK(oriel_win_lock(round % 2 ? ORIEL_LOCK_EXCLUSIVE : ORIEL_LOCK_SHARED, 0,
+                          ORIEL_MODE_NOCHECK, w.win));
+        fetch_word(&w, 1, 0, 0, ORIEL_SUM);
+        OK(oriel_win_unlock(0, w.win));
+        REFUSED(oriel_win_lock(ORIEL_LOCK_SHARED, 0, ORIEL_MODE_NOCHECK | ORIEL_MODE_NOPUT, w.win),
+                ORIEL_ERR_ASSERT, "NOCHECK");
+        REFUSED(oriel_win_lock((oriel_lock_t)7, 0, ORIEL_MODE_NOCHECK, w.win), ORIEL_ERR_LOCK_TYPE,
+                "neither");
+    }
+    barrier();
+    if (rank == 0) {
+        pause_ms(HOLD_MS);
+        write_word(&w, 7, 0, 1);
+    } else {
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, 0, 0, w.win));
+        CHECK_EQ(read_word(&w, 0, 1), 7);
+        CHECK_EQ(read_word(&w, 0, 0), ROUNDS * (ranks - 1));
+    }
+    OK(oriel_win_unlock(0, w.win));
+    window_close(&w);
+}
+
 /* The operations go in the opposite order: locks taken at first touch would deadlock. */
 CASE(passive, locks_in_a_fixed_order_cannot_deadlock, .each_flavor = true)
 {
