@@ -57,9 +57,19 @@ VECTORISED static void copy_medium(struct side into, struct side from, size_t by
 
 enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096, PREFETCH_AHEAD = 2048 };
 
+static bool is_zen_3_or_4(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_is("amdfam19h");
+#else
+    return false;
+#endif
+}
+
 bool string_copy_crawls(const void *into, const void *from)
 {
-    return ((uintptr_t)into - (uintptr_t)from) % ALIAS_PERIOD - 1 < CACHE_LINE - 1 && cpu_is_amd();
+    return ((uintptr_t)into - (uintptr_t)from) % ALIAS_PERIOD - 1 < CACHE_LINE - 1 &&
+           is_zen_3_or_4();
 }
 
 enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
@@ -72,7 +82,7 @@ enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
 static enum way fastest_way(const char *into, const char *from, size_t bytes)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_is("amdfam19h") && bytes <= 8 << 20)
+    if (is_zen_3_or_4() && bytes <= 8 << 20)
         return bytes < 256 << 10 || __builtin_cpu_supports("avx512f") ? BY_VECTORS
                                                                       : BY_PREFETCHED_VECTORS;
 #endif

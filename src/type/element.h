@@ -55,8 +55,8 @@ extern INTERNAL const size_t per_word[ELEMENTS_DENSE];
 void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks);
 
 /*
- * AMD's string instruction, by which glibc and Linux copy, is up to 20 times slower if the
- * destination lies just after the source in its page, as memory from malloc does after a window's.
+ * On Zen 3 and 4, the string instruction by which glibc and Linux copy is up to 20 times slower if
+ * the destination lies just after the source in its page, as malloc's memory does after a window's.
  */
 bool string_copy_crawls(const void *into, const void *from);
 
