@@ -112,13 +112,13 @@ static inline void spin_turn(unsigned turn)
     turn % 32 ? cpu_pause() : (void)sched_yield();
 }
 
-static inline bool cpu_is_amd(void)
-{
+/* Macros, since the builtins take only literals. */
 #ifdef __x86_64__
-    return __builtin_cpu_is("amd");
+#define CPU_IS(name) __builtin_cpu_is(name)
+#define CPU_HAS(feature) __builtin_cpu_supports(feature)
 #else
-    return false;
+#define CPU_IS(name) false
+#define CPU_HAS(feature) false
 #endif
-}
 
 #endif

@@ -16,7 +16,7 @@ enum {
 /* Bytes per nanosecond. Zen 3 fills over 20 for a neighbour, and 5.5 for a distant core. */
 static unsigned slow_rate(void)
 {
-    return cpu_is_amd() ? 8 : 4;
+    return CPU_IS("amd") ? 8 : 4;
 }
 
 static void fill(struct peer *reader, char *fragment, const char *data, size_t bytes)

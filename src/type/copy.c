@@ -59,11 +59,7 @@ enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096, PREFETCH_AHEAD = 2048 };
 
 static bool is_zen_3_or_4(void)
 {
-#ifdef __x86_64__
-    return __builtin_cpu_is("amdfam19h");
-#else
-    return false;
-#endif
+    return CPU_IS("amdfam19h");
 }
 
 bool string_copy_crawls(const void *into, const void *from)
@@ -81,12 +77,9 @@ enum way { BY_LIBRARY, BY_VECTORS, BY_PREFETCHED_VECTORS };
  */
 static enum way fastest_way(const char *into, const char *from, size_t bytes)
 {
-#ifdef __x86_64__
     if (is_zen_3_or_4() && bytes <= 8 << 20)
-        return bytes < 256 << 10 || __builtin_cpu_supports("avx512f") ? BY_VECTORS
-                                                                      : BY_PREFETCHED_VECTORS;
-#endif
-    return (void)bytes, string_copy_crawls(into, from) ? BY_VECTORS : BY_LIBRARY;
+        return bytes < 256 << 10 || CPU_HAS("avx512f") ? BY_VECTORS : BY_PREFETCHED_VECTORS;
+    return string_copy_crawls(into, from) ? BY_VECTORS : BY_LIBRARY;
 }
 
 VECTORISED static void copy_by_vectors(char *into, const char *from, size_t bytes, bool prefetch)
