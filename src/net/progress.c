@@ -101,15 +101,20 @@ unsigned worker_poll(void)
         port_announce_failures();
     if (!list_empty(&worker.chores))
         run_chores();
-    return events + port_deliver_postponed();
+    events += port_deliver_postponed();
+    worker.traffic |= events != 0;
+    return events;
 }
 
 static unsigned poll_for_application(void)
 {
-    static unsigned polls;
+    static unsigned idle_polls;
     worker.polled = true;
     const unsigned events = worker_poll();
-    if (!events && ++polls % POLLS_PER_CLOCK == 0)
+    /* The first idle poll is the best time to lose: the other side has just been given work. */
+    if (events)
+        idle_polls = 0;
+    else if (idle_polls++ % POLLS_PER_CLOCK == 0)
         thread_postpone();
     return events;
 }
@@ -127,6 +132,7 @@ void worker_contend(void)
 void worker_wait(unsigned *spins)
 {
     const bool contended = atomic_load_explicit(&worker.contenders, memory_order_relaxed);
+    worker.traffic = true;
     const bool idle = !poll_for_application();
     if (!idle)
         *spins = 0;

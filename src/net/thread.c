@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The progress thread. While the application polls, it only looks in now and then, since arming the
- * worker would make every sender pay for a wake-up; and steady polls put even that off. Otherwise
- * it sleeps until a message comes.
+ * The progress thread. While the application polls and messages flow, it only looks in now and
+ * then, since arming the worker would make every sender pay for a wake-up; and steady polls put
+ * even that off. Otherwise it sleeps until a message comes.
  */
 #include "net/ucx.h"
 
@@ -15,9 +15,11 @@
 #include <unistd.h>
 
 enum {
-    NAP_NS = 700000,     /* the longest that a request waits after the application's last poll */
-    CHORE_NS = 100000,   /* some work waits for a word in memory, which wakes nobody */
-    SLEEP_NS = 50000000, /* deaths are learned from PMIx, which does not wake this thread either */
+    NAP_NS = 700000,      /* the longest that a request waits after the application's last poll */
+    POSTPONE_NS = 600000, /* into a nap */
+    CHORE_NS = 100000,    /* some work waits for a word in memory, which wakes nobody */
+    SLEEP_NS = 50000000,  /* deaths are learned from PMIx, which does not wake this thread either */
+    QUIET_NAPS = 16,
     POLLS_PER_TURN = 64,
     SLICE_NS = 100000,
 };
@@ -25,14 +27,36 @@ enum {
 static pthread_t thread;
 static bool started;
 static atomic_bool stopping;
-static int alarm_clock = -1;
+static struct pollfd alarms[2] = {{.fd = -1}, {.fd = -1}};
 static _Atomic uint64_t nap_began; /* or 0; relaxed: at worst the alarm is set twice */
 
+/*
+ * Each change of a core's next deadline can take 10 µs on a virtual machine. Moving one timer makes
+ * two changes; setting a second before the first is stopped makes one.
+ */
 static bool alarm_set(uint64_t now)
 {
+    static atomic_bool being_set; /* a lock that nobody waits for */
+    static bool next;
+    if (atomic_exchange_explicit(&being_set, true, memory_order_acquire))
+        return false;
     atomic_store_explicit(&nap_began, now, memory_order_relaxed);
-    return timerfd_settime(alarm_clock, 0, &(struct itimerspec){.it_value.tv_nsec = NAP_NS},
-                           NULL) == 0;
+    const bool is_set = !timerfd_settime(alarms[next].fd, 0,
+                                         &(struct itimerspec){.it_value.tv_nsec = NAP_NS}, NULL) &&
+                        !timerfd_settime(alarms[!next].fd, 0, &(struct itimerspec){0}, NULL);
+    next ^= is_set;
+    atomic_store_explicit(&being_set, false, memory_order_release);
+    return is_set;
+}
+
+/* Asked about once a nap. Where messages are rare, a wake-up for each costs less than the naps. */
+static bool has_traffic(void)
+{
+    static unsigned quiet_naps;
+    const bool quiet = !worker.traffic && !worker.in_flight && list_empty(&worker.chores);
+    worker.traffic = false;
+    quiet_naps = quiet ? MIN(quiet_naps + 1, QUIET_NAPS) : 0;
+    return quiet_naps < QUIET_NAPS;
 }
 
 /* Moving the alarm costs far less than a look, which takes the core and the worker. */
@@ -40,16 +64,19 @@ void thread_postpone(void)
 {
     const uint64_t began = atomic_load_explicit(&nap_began, memory_order_relaxed);
     const uint64_t now = began ? clock_ns() : 0;
-    if (now - began > NAP_NS * 3 / 4 && !atomic_load_explicit(&stopping, memory_order_relaxed))
+    if (now - began > POSTPONE_NS && !atomic_load_explicit(&stopping, memory_order_relaxed) &&
+        has_traffic())
         (void)alarm_set(now); /* or else it rings early */
 }
 
 /* However it ends, another turn follows. */
 static void rest(long time_ns, bool armed)
 {
-    const bool naps = time_ns == NAP_NS && alarm_set(clock_ns());
-    struct pollfd events = {.fd = naps ? alarm_clock : ucx.events, .events = POLLIN};
-    (void)ppoll(&events, naps || armed, naps ? NULL : &(struct timespec){.tv_nsec = time_ns}, NULL);
+    struct pollfd events = {.fd = ucx.events, .events = POLLIN};
+    if (time_ns == NAP_NS && alarm_set(clock_ns()))
+        (void)ppoll(alarms, LENGTH(alarms), NULL, NULL);
+    else
+        (void)ppoll(&events, armed, &(struct timespec){.tv_nsec = time_ns}, NULL);
     atomic_store_explicit(&nap_began, 0, memory_order_relaxed);
 }
 
@@ -87,7 +114,7 @@ static long take_turn(bool *armed)
         if (++polls == POLLS_PER_TURN ||
             atomic_load_explicit(&worker.contenders, memory_order_relaxed))
             return application_polls ? NAP_NS : 0;
-    if (application_polls)
+    if (application_polls && has_traffic())
         return NAP_NS;
     if (!rings_arm())
         return 0;
@@ -124,9 +151,12 @@ oriel_status_t thread_start(void)
     cpu_set_t cores;
     sigfillset(&signals); /* they are the application's */
     atomic_store_explicit(&stopping, false, memory_order_relaxed);
-    alarm_clock = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    int error = alarm_clock < 0 ? errno : pthread_attr_init(&attr);
-    if (!error) {
+    int error = 0;
+    for (size_t i = 0; i < LENGTH(alarms) && !error; i++) {
+        alarms[i] = (struct pollfd){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), POLLIN, 0};
+        error = alarms[i].fd < 0 ? errno : 0;
+    }
+    if (!error && !(error = pthread_attr_init(&attr))) {
         error = pthread_attr_setsigmask_np(&attr, &signals);
         if (!error && settings.progress != SETTING_AUTO) {
             CPU_ZERO(&cores);
@@ -156,8 +186,10 @@ void thread_stop(void)
         worker_release();
         pthread_join(thread, NULL);
     }
-    if (alarm_clock >= 0)
-        close(alarm_clock);
-    alarm_clock = -1;
+    for (size_t i = 0; i < LENGTH(alarms); i++) {
+        if (alarms[i].fd >= 0)
+            close(alarms[i].fd);
+        alarms[i].fd = -1;
+    }
     started = worker.thread_asleep = false;
 }

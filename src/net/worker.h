@@ -16,6 +16,7 @@ struct worker {
     atomic_uint contenders; /* threads that wait to own it */
     atomic_bool running;
     bool polled;        /* by the application, since the progress thread last looked */
+    bool traffic;       /* came, left or was waited for, since the last nap */
     bool thread_asleep; /* until a message comes: local work must wake it */
     bool has_rdma;      /* some device does RDMA */
     uint64_t cores;     /* a bit for each that this process may use, modulo 64 */

@@ -107,7 +107,7 @@ struct parcel *batch_renew(struct target *target)
         batch_ship(target, 0);
     /* The next poll sends it. Till then the progress thread need only look in now and then. */
     chore_schedule(&target->chore);
-    worker.polled = true;
+    worker.polled = worker.traffic = true;
     return batch_open(target);
 }
 

@@ -129,3 +129,30 @@ CASE(busy, detach_takes_its_key_back_from_a_computing_origin, .min_ranks = 2)
     board_await(1, 1);
     window_close_locked(&w);
 }
+
+/* After traffic, the thread's alarm has been put off again and again; after none, it is not set. */
+CASE(busy, a_target_that_has_polled_for_long_is_served_once_it_computes, .min_ranks = 2)
+{
+    enum { ROUNDS = 6, FETCHES = 2000, QUIET_MS = 40 };
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(8, NULL);
+    int64_t count = 0;
+    board_reset();
+    for (int round = 1; round <= ROUNDS; round++) {
+        if (rank == 0) {
+            for (int i = 0; i < FETCHES; i++)
+                CHECK_EQ(fetch_word(&w, 1, 1, 0, ORIEL_SUM), count++);
+            pause_ms(round % 2 * QUIET_MS);
+            board_announce(2 * round - 1);
+            board_await(1, round);
+            CHECK_EQ(fetch_word(&w, 1, 1, 0, ORIEL_SUM), count++);
+            board_announce(2 * round);
+        } else if (rank == 1) {
+            while (board_step(0) < 2 * round - 1)
+                oriel_progress();
+            board_announce(round);
+            board_await(0, 2 * round);
+        }
+    }
+    window_close_locked(&w);
+}
