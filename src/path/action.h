@@ -27,6 +27,7 @@ enum {
     ACTION_COUNTED = 1,   /* a notice follows */
     ACTION_SCATTERED = 2, /* of several blocks */
     ACTION_AWAITED = 4,   /* its epoch will end in a wait for the target: a fence or an unlock */
+    ACTION_IN_FRAGMENTS = 16, /* not by reference */
 };
 
 #define PUT_ACTION(flags)                                                                          \

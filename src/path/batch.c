@@ -122,8 +122,8 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
         (struct record){action.verb,
                         action.element,
                         action.op,
-                        (uint8_t)((action.flags & ACTION_COUNTED) | (strided ? RECORD_STRIDED : 0) |
-                                  (large ? RECORD_LARGE : 0)),
+                        (uint8_t)((action.flags & (ACTION_COUNTED | ACTION_IN_FRAGMENTS)) |
+                                  (strided ? RECORD_STRIDED : 0) | (large ? RECORD_LARGE : 0)),
                         (uint32_t)piece->bytes,
                         piece->side[SIDE_TARGET].at};
     at += sizeof(struct record);
@@ -160,10 +160,11 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
     const size_t refer_from = action.flags & ACTION_AWAITED ? REFER_AWAITED_FROM : REFER_FROM;
+    const bool may_refer =
+        action.verb == VERB_PUT && left >= refer_from && !(action.flags & ACTION_IN_FRAGMENTS);
     size_t room = FETCH_MOST;
     if (sends && large)
-        room = parcel_tail_room(parcel, target, action.verb == VERB_PUT && left >= refer_from) -
-               RECORD_HEAD;
+        room = parcel_tail_room(parcel, target, may_refer) - RECORD_HEAD;
     else if (sends)
         room = parcel_room(parcel, target) - RECORD_HEAD;
     const bool cut = sends && !large && part < room;

@@ -72,10 +72,13 @@ struct extent {
     size_t size, unit;
 };
 
-/* Between messages and the kernel's copies: see reach.c. */
+/* Between messages and the kernel's copies: see race.c. */
 struct race {
-    int turn;     /* negative while messages rest after a lost race */
-    uint64_t due; /* when the kernel would have done what is now under way, or 0 */
+    int turn; /* negative while messages rest after a lost race */
+    bool by_message;
+    size_t bytes;            /* of the lap that is being timed, or 0 */
+    uint64_t began, allowed; /* the latter is the kernel's usual time for those bytes */
+    uint64_t *usual;         /* the rate that a lap of the kernel's corrects */
 };
 
 struct target {

@@ -127,8 +127,8 @@ bool reply_take(struct target *target, const struct message *message)
         else if (kind == REPLY_REVOKE)
             key_forget(target, note->start);
     }
-    if (UNLIKELY(target->race.due) && target->acked == target->shipped)
-        race_score(target);
+    if (UNLIKELY(target->race.bytes) && target->acked == target->shipped)
+        race_score(target, worker.polled);
     target_stir(target);
     return true;
 }

@@ -196,17 +196,21 @@ const char *listing_read(const struct record *record, const char *end, struct cr
 /* Smaller data is cheaper in a ring, and larger by reference, which two cores copy. */
 enum { REACH_FROM = 3 * 1024 };
 
-static inline bool reach_pays(struct action action, const struct piece *piece)
-{
-    return piece->bytes >= REACH_FROM && piece->bytes < REFER_FROM && piece->blocks == 1 &&
-           !action_is_atomic(action);
-}
+/* Sets `there` to the piece's address in the target, if the origin may copy it now. */
+oriel_status_t reach_find(struct target *target, const struct piece *piece, uintptr_t *there);
+/* False if the kernel refuses. */
+bool reach_copy(struct target *target, struct action action, const struct piece *piece,
+                uintptr_t there);
 
-/* Sets `moved` if it has done all of the piece; otherwise that must go by message. */
-oriel_status_t reach_move(struct target *target, struct action action, const struct piece *piece,
-                          bool *moved);
-/* Call when an operation that is `due` has been completed. */
-void race_score(struct target *target);
+/* race.c: whether messages beat the kernel's copies. */
+
+/* Begins a lap, unless one is under way. */
+bool race_picks_message(struct target *target, size_t bytes);
+/* Adds an operation to the lap, if that is timed. Call it before any poll follows its last batch.
+ */
+bool race_count(struct target *target, size_t bytes);
+/* Ends a timed lap. */
+void race_score(struct target *target, bool by_application);
 
 /* landing.c: replies, at the origin. */
 

@@ -34,7 +34,8 @@ static void perform(struct target *origin, struct action action, const struct pi
         regions_apply(hub, region, action, piece);
     } else if (action.verb == VERB_GET && action.flags & RECORD_LARGE && region &&
                piece->blocks == 1) {
-        reply_lend(origin, (const char *)(region_origin(region) + at), piece->bytes);
+        reply_lend(origin, (const char *)(region_origin(region) + at), piece->bytes,
+                   !(action.flags & RECORD_IN_FRAGMENTS));
     } else {
         fetch(origin, region, action, *piece);
     }

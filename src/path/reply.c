@@ -38,15 +38,15 @@ void reply_refuse(struct target *origin, oriel_status_t status, uint64_t address
     reply_note(origin, REPLY_FAULT, &note, sizeof note, NULL, 0);
 }
 
-void reply_lend(struct target *origin, const char *memory, size_t bytes)
+void reply_lend(struct target *origin, const char *memory, size_t bytes, bool may_refer)
 {
     if (!list_linked(&origin->borrowing))
         list_append(&origin->hub->borrowers, &origin->borrowing);
     for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
         reply->tail = memory;
         reply->tail_bytes =
-            MIN(bytes,
-                parcel_tail_room(reply, origin, bytes >= REFER_AWAITED_FROM) & -(size_t)CACHE_LINE);
+            MIN(bytes, parcel_tail_room(reply, origin, may_refer && bytes >= REFER_AWAITED_FROM) &
+                           -(size_t)CACHE_LINE);
         memory += reply->tail_bytes;
         bytes -= reply->tail_bytes;
     }

@@ -28,6 +28,28 @@ oriel_status_t route_decide(struct target *target)
     return ORIEL_OK;
 }
 
+/* Within a host, the kernel copies a medium block for its origin, and a large one by reference. */
+static oriel_status_t route_block(struct target *target, struct action action,
+                                  const struct piece *piece)
+{
+    uintptr_t there = 0;
+    if (piece->bytes < REFER_FROM) {
+        TRY(reach_find(target, piece, &there));
+        if (!there)
+            return batch_add(target, action, piece);
+    }
+    if (race_picks_message(target, piece->bytes)) {
+        action.flags |= ACTION_IN_FRAGMENTS;
+    } else if (there && reach_copy(target, action, piece, there)) {
+        if (race_count(target, piece->bytes))
+            race_score(target, true);
+        return ORIEL_OK;
+    }
+    TRY(batch_add(target, action, piece));
+    race_count(target, piece->bytes);
+    return ORIEL_OK;
+}
+
 oriel_status_t route_piece(struct target *target, struct action action, const struct piece *piece,
                            unsigned *paths)
 {
@@ -48,10 +70,10 @@ oriel_status_t route_piece(struct target *target, struct action action, const st
         piece = &rest;
     }
     *paths |= ORIEL_PATH_MESSAGE;
-    bool moved = false;
-    if (UNLIKELY(reach_pays(action, piece)))
-        TRY(reach_move(target, action, piece, &moved));
-    return moved ? ORIEL_OK : batch_add(target, action, piece);
+    const bool is_block = piece->bytes >= REACH_FROM && piece->blocks == 1;
+    return is_block && !action_is_atomic(action) && target->peer->by_memory
+               ? route_block(target, action, piece)
+               : batch_add(target, action, piece);
 }
 
 void route_follow_rdma(struct target *target)

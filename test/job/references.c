@@ -17,7 +17,7 @@ enum { BYTES = 1 << 20, MEDIUM = 4001 };
 /* What the two calls below, which the library finds before glibc's, fail with; or 0. */
 static atomic_int refusal;
 static atomic_bool unpinnable; /* the large buffers of other processes */
-static atomic_long medium_copies;
+static atomic_long medium_copies, large_copies;
 
 static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsigned long heres,
                            const struct iovec *there, unsigned long theres, unsigned long flags)
@@ -31,6 +31,7 @@ static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsig
         return -1;
     }
     medium_copies += here->iov_len == MEDIUM;
+    large_copies += here->iov_len > MEDIUM;
     return syscall(call, pid, here, heres, there, theres, flags);
 }
 
@@ -223,6 +224,42 @@ CASE(references, messages_and_the_kernel_may_take_turns, .min_ranks = 2)
         check_there_and_back(&w, data, 3 * i);
     window_close_locked(&w);
     free(data);
+}
+
+/* Whether either rank had the kernel copy for this operation of rank 0's. */
+static bool goes_by_kernel(const window_t *w, bool put, char *data)
+{
+    large_copies = 0;
+    barrier();
+    if (rank == 0)
+        OK(move(w, put, data));
+    barrier();
+    return sum_over_ranks(large_copies);
+}
+
+CASE(references, large_data_gets_a_try_in_fragments_and_arrives_either_way, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *data = allocate(BYTES), *sent = allocate(BYTES);
+    for (int put = 0; put < 2; put++) {
+        window_t w = window_open_locked(BYTES, NULL);
+        check_there_and_back(&w, data, 1);
+        int by_kernel = 0;
+        for (bool goes_on = true; goes_on; by_kernel += goes_on) {
+            CHECK(by_kernel < 100);
+            fill_pattern(sent, BYTES, 10 + by_kernel);
+            if (rank == !put)
+                memcpy(put ? data : (char *)w.bytes, sent, BYTES);
+            window_settle(&w);
+            goes_on = goes_by_kernel(&w, put, data);
+            window_settle(&w);
+            if (rank == put)
+                CHECK_BYTES(put ? (char *)w.bytes : data, sent, BYTES);
+        }
+        CHECK_EQ(by_kernel > 50, system_allows_copies());
+        window_close_locked(&w);
+    }
+    free(data), free(sent);
 }
 
 enum gate { LOCK, POST, FENCE, GATES };

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The choice between the kernel's copies and messages within a host. Where pinning pages is slow,
+ * messages to a neighbouring core that polls are up to twice as fast. Cores move and targets get
+ * busy, so messages run a race against the kernel's usual time now and then, and go on for as long
+ * as they keep up. A lap lasts from an operation until its target has acknowledged all batches.
+ */
+#include "path/message.h"
+
+enum {
+    TIMED_LAPS = 64,           /* of the kernel's, before a race */
+    MESSAGES_PER_COPY = 256,   /* laps during one, in case the sizes change */
+    LAG_MOST_NS = 3000000,     /* UCX's fragments take about as long to get their pages */
+    RETRY_NS = 50000,          /* that a later race may lose, to cold caches or an interrupt */
+    REST_PER_LOSS = 128,       /* a lost race is followed by so many times as long a rest, */
+    REST_MOST = 65536,         /* but by no more laps than these */
+    LAP_BYTES_MOST = 64 << 20, /* by message: a stream without flushes is never scored */
+    RATE_BYTES = 4096,
+};
+
+/* The kernel's usual time for RATE_BYTES in copies of about that size, whatever the target; or 0.
+ */
+static uint64_t *usual_rate(size_t bytes)
+{
+    static uint64_t by_leading_zeros[64];
+    return &by_leading_zeros[__builtin_clzll(bytes)];
+}
+
+/* A moving mean, which follows a faster copy at once, and which one slow copy hardly moves. */
+static void rate_learn(uint64_t *usual, uint64_t rate)
+{
+    const uint64_t mean = *usual ? MIN(*usual, 2 * rate) : rate;
+    *usual = (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
+}
+
+bool race_picks_message(struct target *target, size_t bytes)
+{
+    struct race *race = &target->race;
+    if (race->bytes || !target->peer->card->has_thread)
+        return race->by_message && race->bytes < LAP_BYTES_MOST;
+    race->usual = usual_rate(bytes);
+    race->by_message = race->turn++ >= TIMED_LAPS && *race->usual;
+    if (race->turn == TIMED_LAPS + MESSAGES_PER_COPY)
+        race->turn = TIMED_LAPS - 1;
+    race->began = race->turn > 0 ? clock_ns() : 0;
+    race->allowed = 0;
+    return race->by_message;
+}
+
+bool race_count(struct target *target, size_t bytes)
+{
+    struct race *race = &target->race;
+    if (race->began) {
+        race->bytes += bytes;
+        race->allowed += *usual_rate(bytes) * bytes / RATE_BYTES;
+    }
+    return race->began;
+}
+
+/*
+ * A late flush makes messages look slow, which only leaves the work to the kernel. So does a lap
+ * that the progress thread ends: the application computes then, and messages take its core.
+ */
+void race_score(struct target *target, bool by_application)
+{
+    struct race *race = &target->race;
+    const uint64_t took = clock_ns() - race->began, rate = took * RATE_BYTES / race->bytes;
+    int64_t *lag = &target->peer->lag;
+    race->bytes = 0;
+    if (!race->by_message) {
+        if (by_application)
+            rate_learn(race->usual, rate);
+        return;
+    }
+    *lag += (int64_t)(took - (by_application ? race->allowed : 0));
+    *lag = MAX(*lag, 0);
+    if (*lag > LAG_MOST_NS) {
+        const int64_t loss = *lag - LAG_MOST_NS + RETRY_NS;
+        race->turn = -(int)MIN((uint64_t)loss * REST_PER_LOSS / (race->allowed + 1), REST_MOST);
+        *lag -= loss;
+    }
+}
