@@ -287,3 +287,74 @@ CASE(decodes_once, 2)
     }
     close_window(&win, mem);
 }
+
+enum { SLOTS = 96, CHOSEN = 40, REMAKINGS = 100 };
+
+/* Variants differ only where it is hardest to see: in the last number, or inside a part. */
+static MPI_Datatype remake(int kind, int variant)
+{
+    int places[CHOSEN];
+    for (int i = 0; i < CHOSEN; i++)
+        places[i] = 2 * i + (i == CHOSEN - 1 ? variant : 0);
+    MPI_Datatype type, parts[] = {MPI_INT, variant % 2 ? MPI_SHORT : MPI_CHAR};
+    if (kind == 0) {
+        MPI_Type_create_indexed_block(CHOSEN, 1, places, MPI_INT, &type);
+    } else if (kind == 1) {
+        MPI_Type_create_struct(2, (int[]){1, 3}, (MPI_Aint[]){0, 8}, parts, &type);
+    } else {
+        MPI_Type_vector(2, 1, 2 + variant, MPI_INT, &parts[0]);
+        MPI_Type_contiguous(3, parts[0], &type);
+        MPI_Type_free(&parts[0]);
+    }
+    return type;
+}
+
+CASE(nearly_the_same_type_again, 2)
+{
+    MPI_Win win;
+    unsigned char *mem = open_window(SPACE, 1, NULL, &win);
+    for (int kind = 0; kind < 3; kind++)
+        for (int i = 0; i < 24; i++)
+            moves_like_pack("a remade type", remake(kind, i < 20 ? i / 5 : i % 2), true, mem, win);
+    close_window(&win, mem);
+}
+
+static int attributes_set;
+int PMPI_Type_set_attr(MPI_Datatype type, int key, void *value)
+{
+    __typeof__(PMPI_Type_set_attr) *host = dlsym(RTLD_NEXT, __func__);
+    return attributes_set++, host(type, key, value);
+}
+
+/* A type made for each call mostly goes unmarked, and one that then stays is soon known. */
+CASE(same_type_again, 2)
+{
+    int values[SLOTS];
+    MPI_Win win;
+    MPI_Datatype kept = remake(0, 0);
+    int *mem = open_window(SLOTS, sizeof *mem, NULL, &win);
+    for (int i = 0; i < SLOTS; i++)
+        values[i] = i + 1;
+    MPI_Type_commit(&kept);
+    MPI_Win_lock_all(0, win);
+    attributes_set = 0;
+    for (int i = 0; i < REMAKINGS; i++) {
+        MPI_Datatype type = remake(0, 0), twin = remake(0, 0);
+        MPI_Type_commit(&type), MPI_Type_commit(&twin);
+        MPI_Accumulate(values, 1, i % 10 ? type : twin, right, 0, 1, type, MPI_SUM, win);
+        MPI_Type_free(&type), MPI_Type_free(&twin);
+    }
+    check(attributes_set > 0 && attributes_set < REMAKINGS / 4, "%d attributes", attributes_set);
+    for (int i = 0; i < REMAKINGS; i++) {
+        decodings = 0;
+        MPI_Accumulate(values, 1, kept, right, 0, 1, kept, MPI_SUM, win);
+    }
+    check(!decodings, "a type that stays is still decoded");
+    MPI_Win_unlock_all(win);
+    settle(win);
+    for (int i = 0; i < SLOTS; i++)
+        check(mem[i] == (i % 2 || i >= 2 * CHOSEN ? 0 : 2 * REMAKINGS * values[i]), "word %d is %d",
+              i, mem[i]);
+    MPI_Type_free(&kept);
+    close_window(&win, mem);
+}

@@ -11,6 +11,16 @@ struct worker {
     int index, misreads;
 };
 
+/* All the words, in two blocks. Threads make the same types, and different ones, all the time. */
+static MPI_Datatype make_blocks(int round)
+{
+    int first = round / 3 % 5 + 1;
+    MPI_Datatype type;
+    MPI_Type_indexed(2, (int[]){first, WORKER_WORDS - first}, (int[]){0, first}, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
 static void *put_then_get(void *argument)
 {
     struct worker *self = argument;
@@ -20,7 +30,9 @@ static void *put_then_get(void *argument)
             out[i] = 1000 * round + at + i;
         MPI_Put(out, WORKER_WORDS, MPI_INT, right, at, WORKER_WORDS, MPI_INT, self->win);
         MPI_Win_flush(right, self->win);
-        MPI_Get(in, WORKER_WORDS, MPI_INT, right, at, WORKER_WORDS, MPI_INT, self->win);
+        MPI_Datatype blocks = make_blocks(round);
+        MPI_Get(in, WORKER_WORDS, MPI_INT, right, at, 1, blocks, self->win);
+        MPI_Type_free(&blocks);
         MPI_Win_flush(right, self->win);
         self->misreads += memcmp(in, out, sizeof in) != 0;
     }

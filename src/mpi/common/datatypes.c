@@ -2,6 +2,9 @@
 /* The cache of translations. An attribute on each derived datatype tells when its handle dies. */
 #include "datatypes.h"
 
+/* A repeated recipe's datatype may be here to stay, so now and then one gets a type of its own. */
+enum { USES_PER_ATTRIBUTE = 16 };
+
 struct handle_map known_types, known_ops;
 
 static int layout_key = MPI_KEYVAL_INVALID;
@@ -35,21 +38,47 @@ int datatypes_start(void)
     return from_host(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &layout_key, NULL));
 }
 
-int datatype_learn(MPI_Datatype datatype, oriel_type_t *known)
+/* Takes over `type`. */
+static int remember(MPI_Datatype datatype, bool derived, oriel_type_t type, oriel_type_t *known)
 {
-    oriel_type_t type;
-    bool derived;
-    if (!datatype || datatype == MPI_DATATYPE_NULL)
-        return refuse(MPI_ERR_TYPE, "the datatype is null");
-    int error = datatype_decode(datatype, &type, &derived);
-    if (error)
-        return error;
     *known = handle_add(&known_types, (handle_t)datatype, type);
     if (*known != type) {
         (void)oriel_type_free(&type);
         return *known ? MPI_SUCCESS : out_of_memory();
     }
-    if (derived && (error = from_host(PMPI_Type_set_attr(datatype, layout_key, type))))
+    int error = derived ? from_host(PMPI_Type_set_attr(datatype, layout_key, type)) : MPI_SUCCESS;
+    if (error)
         (void)forget(datatype, layout_key, type, NULL);
+    return error;
+}
+
+static int learn(MPI_Datatype datatype, struct recipe *r, oriel_type_t *known,
+                 struct repeat **lender)
+{
+    struct repeat *repeat = repeat_take(r);
+    oriel_type_t type = repeat ? repeat->type : NULL;
+    int error = type ? MPI_SUCCESS : recipe_decode(datatype, r, &type);
+    /* A derived part's handle may come to stand for another datatype. */
+    if (!error && repeat && !r->is_nested) {
+        repeat->type = type;
+        if (++repeat->uses % USES_PER_ATTRIBUTE) {
+            *known = type, *lender = repeat;
+            return MPI_SUCCESS;
+        }
+        error = from_oriel(oriel_type_contiguous(1, repeat->type, &type));
+    }
+    repeat_give_back(repeat);
+    return error ? error : remember(datatype, recipe_is_derived(r), type, known);
+}
+
+int datatype_learn(MPI_Datatype datatype, oriel_type_t *type, struct repeat **lender)
+{
+    if (!datatype || datatype == MPI_DATATYPE_NULL)
+        return refuse(MPI_ERR_TYPE, "the datatype is null");
+    struct recipe r;
+    int error = recipe_read(datatype, &r);
+    if (!error)
+        error = learn(datatype, &r, type, lender);
+    recipe_free(&r);
     return error;
 }

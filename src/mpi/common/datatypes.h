@@ -4,8 +4,7 @@
 #define MPI_COMMON_DATATYPES_H
 
 #include "handles.h"
-
-#include <stdbool.h>
+#include "repeats.h"
 
 #pragma GCC visibility push(hidden)
 extern struct handle_map known_types; /* Each value is an oriel_type_t. */
@@ -21,14 +20,10 @@ ALWAYS_INLINE oriel_op_t op_of(const void *value)
 /* Prepares both maps. */
 int datatypes_start(void);
 
-/* Translates a datatype that is not known yet; it is then known until the program frees it. */
-int datatype_learn(MPI_Datatype datatype, oriel_type_t *known);
-
-/* Gives a type that the caller owns, and says whether the program can free the datatype. */
-int datatype_decode(MPI_Datatype datatype, oriel_type_t *type, bool *derived);
-
-/* Translates a named type, or one from MPI_Type_create_f90_*, whose arguments come with it. */
-int predefined_decode(MPI_Datatype datatype, int combiner, const ptrdiff_t *arguments,
-                      oriel_type_t *type);
+/*
+ * Translates a datatype that is not known yet. It is then known until the program frees it, unless
+ * `lender` is set: then the type is good until repeat_give_back().
+ */
+int datatype_learn(MPI_Datatype datatype, oriel_type_t *type, struct repeat **lender);
 
 #endif

@@ -1,77 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Rebuilds a derived datatype as an Oriel layout, from the constructors that made it. */
-#include "datatypes.h"
+#include "recipe.h"
 
 #include <stdlib.h>
-
-enum { SMALL_BYTES = 512 };
-
-/* One constructor call. */
-struct recipe {
-    int combiner;
-    size_t integer_count, address_count, large_count, part_count;
-    ptrdiff_t *arguments; /* All its numbers, in the order of the call. */
-    MPI_Datatype *parts;  /* The datatypes that it took, */
-    oriel_type_t *types;  /* and their translations. */
-    void *heap;
-    ptrdiff_t small[SMALL_BYTES / sizeof(ptrdiff_t)];
-};
-
-_Static_assert(sizeof(MPI_Count) == sizeof(ptrdiff_t) && sizeof(MPI_Aint) == sizeof(ptrdiff_t),
-               "counts and addresses are read in place");
-
-static bool is_derived(int combiner)
-{
-    return combiner != MPI_COMBINER_NAMED && combiner != MPI_COMBINER_F90_INTEGER &&
-           combiner != MPI_COMBINER_F90_REAL && combiner != MPI_COMBINER_F90_COMPLEX;
-}
-
-static int read_envelope(MPI_Datatype datatype, struct recipe *r)
-{
-#if MPI_VERSION >= 4
-    MPI_Count integers = 0, addresses = 0, large = 0, parts = 0;
-    int code =
-        PMPI_Type_get_envelope_c(datatype, &integers, &addresses, &large, &parts, &r->combiner);
-#else
-    int integers = 0, addresses = 0, large = 0, parts = 0;
-    int code = PMPI_Type_get_envelope(datatype, &integers, &addresses, &parts, &r->combiner);
-#endif
-    r->integer_count = (size_t)integers, r->address_count = (size_t)addresses;
-    r->large_count = (size_t)large, r->part_count = (size_t)parts;
-    return from_host(code);
-}
-
-/* Large counts follow the first few integers of the call; addresses follow everything. */
-static size_t integers_before_large(int combiner)
-{
-    return combiner == MPI_COMBINER_DARRAY ? 3 : combiner == MPI_COMBINER_SUBARRAY ? 1 : 0;
-}
-
-static int read_contents(MPI_Datatype datatype, struct recipe *r)
-{
-    size_t numbers = r->integer_count + r->large_count + r->address_count;
-    size_t bytes = (numbers + 2 * r->part_count + r->integer_count) * sizeof(ptrdiff_t);
-    r->arguments = bytes <= sizeof r->small ? r->small : (r->heap = malloc(bytes));
-    if (!r->arguments)
-        return out_of_memory();
-    r->types = (oriel_type_t *)(r->arguments + numbers);
-    r->parts = (MPI_Datatype *)(r->types + r->part_count);
-    int *integers = (int *)(r->parts + r->part_count);
-    size_t first = integers_before_large(r->combiner);
-    MPI_Aint *addresses = r->arguments + r->integer_count + r->large_count;
-#if MPI_VERSION >= 4
-    int code =
-        PMPI_Type_get_contents_c(datatype, (MPI_Count)r->integer_count, (MPI_Count)r->address_count,
-                                 (MPI_Count)r->large_count, (MPI_Count)r->part_count, integers,
-                                 addresses, (MPI_Count *)(r->arguments + first), r->parts);
-#else
-    int code = PMPI_Type_get_contents(datatype, (int)r->integer_count, (int)r->address_count,
-                                      (int)r->part_count, integers, addresses, r->parts);
-#endif
-    for (size_t i = 0; !code && i < r->integer_count; i++)
-        r->arguments[i < first ? i : i + r->large_count] = integers[i];
-    return from_host(code);
-}
 
 static oriel_type_attr_t measure(oriel_type_t type)
 {
@@ -200,17 +131,29 @@ static int adopt_bounds(MPI_Datatype datatype, oriel_type_t *type)
     return from_oriel(resize(type, lower_bound, extent));
 }
 
-/* Every part is decoded, also after an error: that tells which handles must be given back. */
-static int build_from_parts(MPI_Datatype datatype, struct recipe *r, oriel_type_t *type)
+static int decode_part(MPI_Datatype *part, oriel_type_t *type, bool *is_nested)
 {
+    struct recipe r;
+    int error = recipe_read(*part, &r);
+    if (!error)
+        error = recipe_decode(*part, &r, type);
+    recipe_free(&r);
+    if (error)
+        *type = NULL;
+    *is_nested |= recipe_is_derived(&r);
+    int failure = recipe_is_derived(&r) ? from_host(PMPI_Type_free(part)) : MPI_SUCCESS;
+    return error ? error : failure;
+}
+
+int recipe_decode(MPI_Datatype datatype, struct recipe *r, oriel_type_t *type)
+{
+    if (!recipe_is_derived(r))
+        return predefined_decode(datatype, r->combiner, r->arguments, type);
     int error = MPI_SUCCESS;
+    /* Every part is decoded, also after an error: that tells which handles must be given back. */
     for (size_t i = 0; i < r->part_count; i++) {
-        bool derived = false;
-        int failure = datatype_decode(r->parts[i], &r->types[i], &derived);
-        if (failure)
-            error = failure, r->types[i] = NULL;
-        if (derived && (failure = from_host(PMPI_Type_free(&r->parts[i]))))
-            error = failure;
+        int failure = decode_part(&r->parts[i], &r->types[i], &r->is_nested);
+        error = error ? error : failure;
     }
     if (!error)
         error = build(r, type);
@@ -218,21 +161,4 @@ static int build_from_parts(MPI_Datatype datatype, struct recipe *r, oriel_type_
         if (r->types[i])
             (void)oriel_type_free(&r->types[i]);
     return error ? error : adopt_bounds(datatype, type);
-}
-
-int datatype_decode(MPI_Datatype datatype, oriel_type_t *type, bool *derived)
-{
-    struct recipe r;
-    r.heap = r.arguments = NULL;
-    int error = read_envelope(datatype, &r);
-    if (error)
-        return error;
-    *derived = is_derived(r.combiner);
-    if (r.combiner == MPI_COMBINER_NAMED)
-        return predefined_decode(datatype, r.combiner, NULL, type);
-    if (!(error = read_contents(datatype, &r)))
-        error = *derived ? build_from_parts(datatype, &r, type)
-                         : predefined_decode(datatype, r.combiner, r.arguments, type);
-    free(r.heap);
-    return error;
 }

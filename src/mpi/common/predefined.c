@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Predefined datatypes. A name gives the kind of number, and the host gives its size. */
-#include "datatypes.h"
+#include "recipe.h"
 
 #include <float.h>
 #include <limits.h>

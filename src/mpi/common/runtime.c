@@ -53,6 +53,7 @@ static int start_once(MPI_Comm comm)
 int runtime_stop(void)
 {
     bool was_running = atomic_exchange_explicit(&running, false, memory_order_acq_rel);
+    repeats_stop();
     return was_running ? from_oriel(oriel_finalize()) : MPI_SUCCESS;
 }
 
