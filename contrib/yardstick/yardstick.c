@@ -200,6 +200,16 @@ static void once_patch(void)
     put_and_free(type);
 }
 
+/* The rows below the patch change, so no two types are alike. */
+static void fresh_patch(void)
+{
+    static int rows = 16;
+    MPI_Datatype type;
+    MPI_Type_create_subarray(2, (int[]){rows++, 1000}, (int[]){16, 16}, (int[]){0, 0}, MPI_ORDER_C,
+                             MPI_DOUBLE, &type);
+    put_and_free(type);
+}
+
 static MPI_Datatype make_shuffled(void)
 {
     MPI_Datatype type;
@@ -352,6 +362,7 @@ static const struct extra {
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"put_struct", put_struct, LOCK_ALL, WRITES, 4, 1, 4}, PAIR, 0},
     {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
+    {"varied", {"fresh_patch", fresh_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"once_index", once_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
 };
 
