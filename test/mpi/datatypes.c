@@ -319,6 +319,26 @@ CASE(nearly_the_same_type_again, 2)
     close_window(&win, mem);
 }
 
+/* The host reuses the inner type's handle, so the outer type's recipe looks the same each time. */
+CASE(same_type_of_another_part, 2)
+{
+    int indices[SLOTS], got[6];
+    for (int i = 0; i < SLOTS; i++)
+        indices[i] = i;
+    MPI_Win win;
+    int *mem = open_window(SLOTS, sizeof *mem, indices, &win);
+    for (int variant = 0; variant < 12; variant++) {
+        MPI_Datatype type = remake(2, variant);
+        MPI_Type_commit(&type);
+        MPI_Win_lock(MPI_LOCK_SHARED, right, 0, win);
+        MPI_Get(got, 6, MPI_INT, right, 0, 1, type, win);
+        MPI_Win_unlock(right, win);
+        MPI_Type_free(&type);
+        check(got[1] == 2 + variant, "stride %d gave word %d", 2 + variant, got[1]);
+    }
+    close_window(&win, mem);
+}
+
 static int attributes_set;
 int PMPI_Type_set_attr(MPI_Datatype type, int key, void *value)
 {
