@@ -11,6 +11,7 @@
 enum {
     SLOW_IN_A_ROW = 3, /* an interrupt or a page fault makes one */
     COPIES_PER_TRIAL = 128,
+    COPIES_PER_CLOCK = 7, /* while all are fast: timing takes as long as copying 4 KiB */
 };
 
 /* Bytes per nanosecond. Zen 3 fills over 20 for a neighbour, and 5.5 for a distant core. */
@@ -24,6 +25,11 @@ static void fill(struct peer *reader, char *fragment, const char *data, size_t b
     if (reader->distant_for) {
         reader->distant_for--;
         copy_past_caches(fragment, data, bytes);
+        return;
+    }
+    static unsigned copies;
+    if (!reader->slow_copies && ++copies % COPIES_PER_CLOCK) {
+        copy_bytes(fragment, data, bytes);
         return;
     }
     const uint64_t start = clock_ns();

@@ -65,6 +65,12 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
                    struct action action, const struct piece *piece)
 {
     const size_t span = elements[action.element].span;
+    const struct side *first = &piece->side[SIDE_TARGET];
+    if (piece->bytes * piece->blocks > span && !piece->used && first->stride >= 0 &&
+        is_in_one_stripe(first->at, (piece->blocks - 1) * (size_t)first->stride + piece->bytes)) {
+        stripe_update(hub, control, memory, action, piece);
+        return;
+    }
     for (struct piece rest = *piece; rest.blocks;) {
         const size_t at = rest.side[SIDE_TARGET].at + rest.used;
         const size_t room = STRIPE_BYTES - at % STRIPE_BYTES;

@@ -43,7 +43,7 @@ INLINE bool is_in_one_stripe(size_t at, size_t bytes)
 
 INLINE struct piece piece_of_block(size_t at, size_t bytes, const void *origin, void *result)
 {
-    return (struct piece){bytes, 1, .side = {{at, 0}, side_at(origin, 0), side_at(result, 0)}};
+    return (struct piece){bytes, 1, {{at, 0}, side_at(origin, 0), side_at(result, 0)}, 0};
 }
 
 /* An accumulate call, but no swap. Needs the stripe that holds all of the piece. */

@@ -106,7 +106,8 @@ oriel_status_t batch_add(struct target *target, struct action action, const stru
 /* Sends the open batch, if any, and opens another; NULL if the target has failed. */
 struct parcel *batch_renew(struct target *target);
 
-enum { SMALL_MOST = 256 };
+/* Batches of tiny records leave at the peer's stride; larger ones are cheaper in full batches. */
+enum { TINY_MOST = 256, SMALL_MOST = 3 * 1024 - 1 };
 
 /* Asked before every record, so that a batch stays within the twice as much that it may fetch. */
 INLINE bool batch_has_fetched_enough(const struct parcel *parcel, struct action action)
@@ -134,7 +135,7 @@ INLINE oriel_status_t batch_add_record(struct target *target, struct action acti
     struct parcel *parcel = target->open;
     if (UNLIKELY(!parcel ||
                  sizeof parcel->header + parcel->used + sizeof(struct record) + more >
-                     target->peer->stride ||
+                     (more <= TINY_MOST ? target->peer->stride : target->peer->piece) ||
                  batch_has_fetched_enough(parcel, action)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);
@@ -194,7 +195,7 @@ const char *listing_read(const struct record *record, const char *end, struct cr
 /* reach.c: the origin serves itself. */
 
 /* Smaller data is cheaper in a ring, and larger by reference, which two cores copy. */
-enum { REACH_FROM = 3 * 1024 };
+enum { REACH_FROM = SMALL_MOST + 1 };
 
 /* Sets `there` to the piece's address in the target, if the origin may copy it now. */
 oriel_status_t reach_find(struct target *target, const struct piece *piece, uintptr_t *there);
@@ -206,8 +207,7 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
 
 /* Begins a lap, unless one is under way. */
 bool race_picks_message(struct target *target, size_t bytes);
-/* Adds an operation to the lap, if that is timed. Call it before any poll follows its last batch.
- */
+/* Adds an operation to the lap, if that is timed. No poll may have followed its last batch. */
 bool race_count(struct target *target, size_t bytes);
 /* Ends a timed lap. */
 void race_score(struct target *target, bool by_application);

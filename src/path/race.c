@@ -10,6 +10,7 @@
 enum {
     TIMED_LAPS = 64,           /* of the kernel's, before a race */
     MESSAGES_PER_COPY = 256,   /* laps during one, in case the sizes change */
+    LAPS_PER_CLOCK = 8,        /* while messages do not lag at all */
     LAG_MOST_NS = 3000000,     /* UCX's fragments take about as long to get their pages */
     RETRY_NS = 50000,          /* that a later race may lose, to cold caches or an interrupt */
     REST_PER_LOSS = 128,       /* a lost race is followed by so many times as long a rest, */
@@ -18,8 +19,7 @@ enum {
     RATE_BYTES = 4096,
 };
 
-/* The kernel's usual time for RATE_BYTES in copies of about that size, whatever the target; or 0.
- */
+/* The kernel's usual time for RATE_BYTES in copies of about that size to any target, or 0. */
 static uint64_t *usual_rate(size_t bytes)
 {
     static uint64_t by_leading_zeros[64];
@@ -42,7 +42,8 @@ bool race_picks_message(struct target *target, size_t bytes)
     race->by_message = race->turn++ >= TIMED_LAPS && *race->usual;
     if (race->turn == TIMED_LAPS + MESSAGES_PER_COPY)
         race->turn = TIMED_LAPS - 1;
-    race->began = race->turn > 0 ? clock_ns() : 0;
+    const bool is_winning = race->by_message && !target->peer->lag;
+    race->began = race->turn > 0 && !(is_winning && race->turn % LAPS_PER_CLOCK) ? clock_ns() : 0;
     race->allowed = 0;
     return race->by_message;
 }

@@ -88,6 +88,11 @@ INLINE bool is_valid(struct action action, size_t bytes, size_t blocks)
                          : action.verb != VERB_SWAP && bytes && bytes % span == 0;
 }
 
+static bool may_fetch(size_t batch_bytes)
+{
+    return batch_bytes <= (size_t)2 * FETCH_MOST;
+}
+
 static bool are_valid(struct action action, const struct crumbs *crumbs)
 {
     bool valid = is_valid(action, crumb_bytes(crumbs, 0), 1) && action_takes_crumbs(action);
@@ -130,7 +135,8 @@ static const char *serve_crumbs(struct target *origin, struct action action,
  * Serves the small, plain records that a batch goes on with, as far as they lie in the region that
  * was used last, and returns where the others begin.
  */
-static const char *serve_small(struct target *origin, const char *at, const char *end)
+static const char *serve_small(struct target *origin, const char *at, const char *end,
+                               size_t *fetched)
 {
     struct hub *hub = origin->hub;
     if (!hub->last_region || UNLIKELY(origin->denied_by))
@@ -148,9 +154,10 @@ static const char *serve_small(struct target *origin, const char *at, const char
             !is_valid(action, bytes, 1))
             break;
         if (action_fetches(action)) {
-            struct parcel *reply = reply_open(origin, bytes);
+            struct parcel *reply = may_fetch(*fetched + bytes) ? reply_open(origin, bytes) : NULL;
             if (UNLIKELY(!reply))
                 break;
+            *fetched += bytes;
             result = reply->body + reply->used;
             reply->used += bytes;
         }
@@ -163,7 +170,7 @@ static const char *serve_small(struct target *origin, const char *at, const char
 bool serve_records(struct target *origin, const struct message *message)
 {
     const char *at = message->body, *end = at + message->body_bytes;
-    for (size_t fetched = 0; (at = serve_small(origin, at, end)) < end;) {
+    for (size_t fetched = 0; (at = serve_small(origin, at, end, &fetched)) < end;) {
         const struct record *record = (const struct record *)at;
         if (UNLIKELY((size_t)(end - at) < sizeof *record))
             return false;
@@ -176,8 +183,7 @@ bool serve_records(struct target *origin, const struct message *message)
         const struct action action = {record->verb, record->element, record->op, record->flags};
         if (action.flags & RECORD_LISTED) {
             fetched += action_fetches(action) ? record->bytes : 0;
-            if (fetched > (size_t)2 * FETCH_MOST ||
-                !(at = serve_crumbs(origin, action, record, end)))
+            if (!may_fetch(fetched) || !(at = serve_crumbs(origin, action, record, end)))
                 return false;
             continue;
         }
@@ -193,8 +199,7 @@ bool serve_records(struct target *origin, const struct message *message)
         const size_t bytes = piece.bytes * piece.blocks, sent = bytes * action_sends(action);
         const bool in_tail = action.flags & RECORD_LARGE;
         fetched += action_fetches(action) ? bytes : 0;
-        if (UNLIKELY(!is_valid(action, piece.bytes, piece.blocks) ||
-                     fetched > (size_t)2 * FETCH_MOST ||
+        if (UNLIKELY(!is_valid(action, piece.bytes, piece.blocks) || !may_fetch(fetched) ||
                      sent > (in_tail ? message->tail_bytes : (size_t)(end - at))))
             return false;
         piece.side[SIDE_ORIGIN] = side_at(in_tail ? message->tail : at, piece.bytes);

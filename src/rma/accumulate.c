@@ -72,11 +72,11 @@ INLINE bool update_mapped_word(const struct oriel_win *win, int rank, ptrdiff_t 
                            compare, result, target);
 }
 
-#define ACCUMULATE(verb, flags)                                                                    \
-    .action = action_of(verb, op, flags), .rank = target, .disp = disp,                            \
-    .side[SIDE_TARGET] = {NULL, target_count, target_type},                                        \
-    .side[SIDE_ORIGIN] = {origin, origin_count, origin_type}
-#define FETCH ACCUMULATE(VERB_FETCH, 0), .side[SIDE_RESULT] = {result, result_count, result_type}
+#define UPDATE(verb, flags)                                                                        \
+    action_of(verb, op, flags), target, disp, BUFFER(NULL, target_count, target_type),             \
+        BUFFER(origin, origin_count, origin_type)
+#define ACCUMULATE(flags) UPDATE(VERB_ACCUMULATE, flags), NO_BUFFER
+#define FETCH UPDATE(VERB_FETCH, 0), BUFFER(result, result_count, result_type)
 
 static NOINLINE oriel_status_t accumulate_any(const void *origin, size_t origin_count,
                                               oriel_type_t origin_type, int target, ptrdiff_t disp,
@@ -88,7 +88,7 @@ static NOINLINE oriel_status_t accumulate_any(const void *origin, size_t origin_
         operate_plain(win, action_of(VERB_ACCUMULATE, op, 0), target, disp, target_count,
                       target_type, origin, NULL, &status))
         return status;
-    return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0)});
+    return operate_with(win, ACCUMULATE(0), 0, NULL);
 }
 
 /* Its arguments fit in registers, so that the short cut need keep no others. */
@@ -122,7 +122,7 @@ oriel_status_t oriel_raccumulate(const void *origin, size_t origin_count, oriel_
     if (needs_no_request(win, target, request))
         return oriel_accumulate(origin, origin_count, origin_type, target, disp, target_count,
                                 target_type, op, win);
-    return operate(win, &(struct call){ACCUMULATE(VERB_ACCUMULATE, 0), .request = request});
+    return operate_with(win, ACCUMULATE(0), 0, request);
 }
 
 oriel_status_t oriel_accumulate_notify(const void *origin, size_t origin_count,
@@ -130,8 +130,7 @@ oriel_status_t oriel_accumulate_notify(const void *origin, size_t origin_count,
                                        size_t target_count, oriel_type_t target_type, oriel_op_t op,
                                        size_t counter, oriel_win_t win)
 {
-    return operate(win,
-                   &(struct call){ACCUMULATE(VERB_ACCUMULATE, ACTION_COUNTED), .counter = counter});
+    return operate_with(win, ACCUMULATE(ACTION_COUNTED), counter, NULL);
 }
 
 oriel_status_t oriel_get_accumulate(const void *origin, size_t origin_count,
@@ -149,7 +148,7 @@ oriel_status_t oriel_get_accumulate(const void *origin, size_t origin_count,
     if (alike && operate_plain(win, action_of(VERB_FETCH, op, 0), target, disp, target_count,
                                target_type, origin, result, &status))
         return status;
-    return operate(win, &(struct call){FETCH});
+    return operate_with(win, FETCH, 0, NULL);
 }
 
 oriel_status_t oriel_rget_accumulate(const void *origin, size_t origin_count,
@@ -162,7 +161,7 @@ oriel_status_t oriel_rget_accumulate(const void *origin, size_t origin_count,
     if (needs_no_request(win, target, request))
         return oriel_get_accumulate(origin, origin_count, origin_type, result, result_count,
                                     result_type, target, disp, target_count, target_type, op, win);
-    return operate(win, &(struct call){FETCH, .request = request});
+    return operate_with(win, FETCH, 0, request);
 }
 
 INLINE oriel_status_t on_one_element(struct action action, const void *origin, void *result,
@@ -174,9 +173,8 @@ INLINE oriel_status_t on_one_element(struct action action, const void *origin, v
     if (!type_is_predefined(type))
         return FAIL(ORIEL_ERR_TYPE,
                     "this call takes one element of a predefined type, not a layout");
-    return operate(win,
-                   &(struct call){action, target, disp,
-                                  .side = {{NULL, 1, type}, {origin, 1, type}, {result, 1, type}}});
+    return operate_with(win, action, target, disp, BUFFER(NULL, 1, type), BUFFER(origin, 1, type),
+                        BUFFER(result, 1, type), 0, NULL);
 }
 
 static NOINLINE oriel_status_t fetch_any(const void *origin, void *result, oriel_type_t type,

@@ -72,6 +72,7 @@ INLINE bool read_runs(struct job *job)
         piece.side[i] = (struct side){base_of(job, i) + (uintptr_t)run.offset, run.stride};
         packed |= (unsigned)(run.count == 1) << i;
     }
+#pragma GCC unroll 3
     for (int i = 0; i < SIDES; i++)
         if (packed & 1U << i)
             piece.side[i].stride = (ptrdiff_t)piece.bytes;

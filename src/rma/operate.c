@@ -177,11 +177,11 @@ static oriel_status_t operate_owned(struct job *job)
     return ORIEL_OK;
 }
 
-oriel_status_t operate(struct oriel_win *win, const struct call *call)
+oriel_status_t operate(struct oriel_win *win, struct action action, const struct call *call)
 {
     struct job job;
     job.call = call;
-    job.action = call->action;
+    job.action = action;
     job.paths = 0;
     if (UNLIKELY(call->request)) {
         REQUIRE(win);

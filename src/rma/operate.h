@@ -15,7 +15,6 @@ struct buffer {
 };
 
 struct call {
-    struct action action; /* its element is filled in from the types */
     int rank;
     ptrdiff_t disp;
     struct buffer side[SIDES];
@@ -23,7 +22,20 @@ struct call {
     oriel_request_t *request; /* or NULL */
 };
 
-oriel_status_t operate(struct oriel_win *win, const struct call *call);
+/* The action's element is filled in from the types. */
+oriel_status_t operate(struct oriel_win *win, struct action action, const struct call *call);
+
+#define BUFFER(at, count, type) ((struct buffer){at, count, type})
+#define NO_BUFFER BUFFER(NULL, 0, NULL)
+
+/* Sets every member, or GCC clears the struct with a string instruction, which takes 15 ns. */
+INLINE oriel_status_t operate_with(struct oriel_win *win, struct action action, int rank,
+                                   ptrdiff_t disp, struct buffer target, struct buffer origin,
+                                   struct buffer result, size_t counter, oriel_request_t *request)
+{
+    return operate(win, action,
+                   &(struct call){rank, disp, {target, origin, result}, counter, request});
+}
 
 /* accumulate.c: says which operations the element takes. */
 COLD oriel_status_t action_misfit(struct action action);

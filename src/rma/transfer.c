@@ -2,11 +2,10 @@
 /* Put and get. Each tries a direct word, any plain call, a simple layout, then the rest. */
 #include "rma/operate.h"
 
-#define SIDES_WITH(local_side)                                                                     \
-    .rank = target, .disp = disp, .side[SIDE_TARGET] = {NULL, target_count, target_type},          \
-    .side[local_side] = {origin, origin_count, origin_type}
-#define PUT(flags) .action = PUT_ACTION(flags), SIDES_WITH(SIDE_ORIGIN)
-#define GET(flags) .action = GET_ACTION(flags), SIDES_WITH(SIDE_RESULT)
+#define THERE target, disp, BUFFER(NULL, target_count, target_type)
+#define HERE BUFFER(origin, origin_count, origin_type)
+#define PUT(flags) (struct action) PUT_ACTION(flags), THERE, HERE, NO_BUFFER
+#define GET(flags) (struct action) GET_ACTION(flags), THERE, NO_BUFFER, HERE
 #define ARGUMENTS origin, origin_count, origin_type, target, disp, target_count, target_type, win
 
 /* Whether the call moves 8 plain bytes to or from a direct target, and if so, where they are. */
@@ -104,7 +103,7 @@ static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,
     oriel_status_t status = ORIEL_OK;
     if (move_simply((struct action)PUT_ACTION(0), ARGUMENTS, &status))
         return status;
-    return operate(win, &(struct call){PUT(0)});
+    return operate_with(win, PUT(0), 0, NULL);
 }
 
 static NOINLINE oriel_status_t get_any(void *origin, size_t origin_count, oriel_type_t origin_type,
@@ -114,7 +113,7 @@ static NOINLINE oriel_status_t get_any(void *origin, size_t origin_count, oriel_
     oriel_status_t status = ORIEL_OK;
     if (move_simply((struct action)GET_ACTION(0), ARGUMENTS, &status))
         return status;
-    return operate(win, &(struct call){GET(0)});
+    return operate_with(win, GET(0), 0, NULL);
 }
 
 static NOINLINE oriel_status_t put_alike(const void *origin, size_t count, oriel_type_t type,
@@ -170,7 +169,7 @@ oriel_status_t oriel_rput(const void *origin, size_t origin_count, oriel_type_t 
     REQUIRE(request);
     if (needs_no_request(win, target, request))
         return oriel_put(ARGUMENTS);
-    return operate(win, &(struct call){PUT(0), .request = request});
+    return operate_with(win, PUT(0), 0, request);
 }
 
 oriel_status_t oriel_rget(void *origin, size_t origin_count, oriel_type_t origin_type, int target,
@@ -180,19 +179,19 @@ oriel_status_t oriel_rget(void *origin, size_t origin_count, oriel_type_t origin
     REQUIRE(request);
     if (needs_no_request(win, target, request))
         return oriel_get(ARGUMENTS);
-    return operate(win, &(struct call){GET(0), .request = request});
+    return operate_with(win, GET(0), 0, request);
 }
 
 oriel_status_t oriel_put_notify(const void *origin, size_t origin_count, oriel_type_t origin_type,
                                 int target, ptrdiff_t disp, size_t target_count,
                                 oriel_type_t target_type, size_t counter, oriel_win_t win)
 {
-    return operate(win, &(struct call){PUT(ACTION_COUNTED), .counter = counter});
+    return operate_with(win, PUT(ACTION_COUNTED), counter, NULL);
 }
 
 oriel_status_t oriel_get_notify(void *origin, size_t origin_count, oriel_type_t origin_type,
                                 int target, ptrdiff_t disp, size_t target_count,
                                 oriel_type_t target_type, size_t counter, oriel_win_t win)
 {
-    return operate(win, &(struct call){GET(ACTION_COUNTED), .counter = counter});
+    return operate_with(win, GET(ACTION_COUNTED), counter, NULL);
 }

@@ -4,7 +4,7 @@
  *
  * An entry point describes itself as a `struct call`. The compiler keeps that in registers and
  * drops what its kind does not use. Unless translate_usual() takes the call, the entry point jumps
- * to a twin that calls rma_issue_any(), so that the usual call pays for no stack frame.
+ * to a twin that calls rma_call(), so that the usual call pays for no stack frame.
  */
 #ifndef MPI_COMMON_OPERATIONS_H
 #define MPI_COMMON_OPERATIONS_H
@@ -46,26 +46,37 @@ ALWAYS_INLINE bool call_has_origin(const struct call *c)
     return c->kind != GET_ACCUMULATE || c->op != MPI_NO_OP;
 }
 
-/* Translates the usual call: one datatype on all sides, and that at hand in the cache. */
-ALWAYS_INLINE bool translate_usual(const struct call *c, struct translation *t)
+/* Translates a call whose datatypes are at hand in the cache, if need be all the same. */
+ALWAYS_INLINE bool translate_known(const struct call *c, bool one_type, struct translation *t)
 {
     const struct data origin = call_has_origin(c) ? c->origin : c->target;
     const struct data result = c->kind == GET_ACCUMULATE ? c->result : c->target;
-    void *type, *op;
-    if (UNLIKELY(origin.datatype != c->target.datatype) ||
-        UNLIKELY(result.datatype != c->target.datatype) ||
-        !handle_at_hand(&known_types, (handle_t)origin.datatype, &type))
+    void *type, *origin_type, *result_type, *op;
+    if ((one_type && (UNLIKELY(origin.datatype != c->target.datatype) ||
+                      UNLIKELY(result.datatype != c->target.datatype))) ||
+        !handle_at_hand(&known_types, (handle_t)origin.datatype, &origin_type))
+        return false;
+    type = result_type = origin_type;
+    if (!one_type && (!handle_at_hand(&known_types, (handle_t)c->target.datatype, &type) ||
+                      (c->kind == GET_ACCUMULATE &&
+                       !handle_at_hand(&known_types, (handle_t)result.datatype, &result_type))))
         return false;
     /* MPI_PROC_NULL is negative in both hosts. */
     if (UNLIKELY((origin.count | result.count | c->target.count | c->rank) < 0))
         return false;
-    *t = (struct translation){type, type, type, ORIEL_NO_OP};
+    *t = (struct translation){origin_type, result_type, type, ORIEL_NO_OP};
     if (!call_has_op(c))
         return true;
     if (!handle_at_hand(&known_ops, (handle_t)c->op, &op))
         return false;
     t->op = op_of(op);
     return true;
+}
+
+/* The usual call has one datatype on all sides. */
+ALWAYS_INLINE bool translate_usual(const struct call *c, struct translation *t)
+{
+    return translate_known(c, true, t);
 }
 
 /* Calls oriel_NAME(), or oriel_rNAME() if the call has a request. */
@@ -102,11 +113,11 @@ ALWAYS_INLINE oriel_status_t rma_issue(const struct call *c, const struct transl
 /* Issues any call, or says what is wrong with it. */
 int rma_issue_any(const struct call *c, oriel_win_t win);
 
-/* Both ways in one, for the request forms, which need a frame anyway. */
+/* The same, but faster with known datatypes. */
 ALWAYS_INLINE int rma_call(struct call c, oriel_win_t win)
 {
     struct translation t;
-    if (translate_usual(&c, &t))
+    if (translate_known(&c, false, &t))
         return from_oriel(rma_issue(&c, &t, win));
     const struct call stored = c;
     return rma_issue_any(&stored, win);

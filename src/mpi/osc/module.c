@@ -17,7 +17,7 @@ ALWAYS_INLINE int hand_over(oriel_request_t native, ompi_win_t *win, ompi_reques
 #define OPERATION(name, kind)                                                                      \
     static NOINLINE int name##_any(kind##_PARAMETERS(int), ompi_win_t *win)                        \
     {                                                                                              \
-        return finish(win, rma_issue_any(&(struct call){kind##_MEMBERS}, native_of(win)));         \
+        return finish(win, rma_call((struct call){kind##_MEMBERS}, native_of(win)));               \
     }                                                                                              \
     static int name(kind##_PARAMETERS(int), ompi_win_t *win)                                       \
     {                                                                                              \

@@ -22,7 +22,7 @@ ALWAYS_INLINE int issue_with(struct call c, const struct window *w, MPI_Request 
 #define OPERATION(name, kind, count_t)                                                             \
     static NOINLINE int name##_any(kind##_PARAMETERS(count_t), MPI_Win win)                        \
     {                                                                                              \
-        WITH_WINDOW_IN("MPI_" #name, rma_issue_any(&(struct call){kind##_MEMBERS}, w->native));    \
+        WITH_WINDOW_IN("MPI_" #name, rma_call((struct call){kind##_MEMBERS}, w->native));          \
     }                                                                                              \
     ENTRY(name, kind##_PARAMETERS(count_t), MPI_Win win)                                           \
     {                                                                                              \
