@@ -42,8 +42,9 @@ bool race_picks_message(struct target *target, size_t bytes)
     race->by_message = race->turn++ >= TIMED_LAPS && *race->usual;
     if (race->turn == TIMED_LAPS + MESSAGES_PER_COPY)
         race->turn = TIMED_LAPS - 1;
-    const bool is_winning = race->by_message && !target->peer->lag;
-    race->began = race->turn > 0 && !(is_winning && race->turn % LAPS_PER_CLOCK) ? clock_ns() : 0;
+    const bool skips = race->by_message && !target->peer->lag &&
+                       (race->turn - TIMED_LAPS - 1) % LAPS_PER_CLOCK; /* never the first */
+    race->began = race->turn > 0 && !skips ? clock_ns() : 0;
     race->allowed = 0;
     return race->by_message;
 }

@@ -40,6 +40,28 @@ CASE(transfer, every_size_arrives_and_comes_back, .each_flavor = true)
     }
 }
 
+/* Records of every size fill batches and replies to every level, and fetch more than one may. */
+CASE(transfer, a_burst_of_all_small_sizes_arrives_and_comes_back, .each_flavor = true)
+{
+    enum { LARGEST = 3200, TOTAL = LARGEST * (LARGEST + 1) / 2 };
+    window_t w = window_open_locked(TOTAL, NULL);
+    char *sent = new_pattern(TOTAL, rank), *fetched = allocate(TOTAL);
+    for (size_t size = 1, at = 0; size <= LARGEST; at += size++)
+        OK(oriel_put(sent + at, size, ORIEL_BYTE, right, byte_at(&w, right, at), size, ORIEL_BYTE,
+                     w.win));
+    OK(oriel_win_flush(right, w.win));
+    for (size_t size = LARGEST, at = 0; size; at += size--)
+        OK(oriel_get(fetched + at, size, ORIEL_BYTE, right, byte_at(&w, right, at), size,
+                     ORIEL_BYTE, w.win));
+    OK(oriel_win_flush(right, w.win));
+    CHECK_BYTES(fetched, sent, TOTAL);
+    window_settle(&w);
+    fill_pattern(sent, TOTAL, left);
+    CHECK_BYTES(w.bytes, sent, TOTAL);
+    window_close_locked(&w);
+    free(sent), free(fetched);
+}
+
 CASE(transfer, every_type_moves_without_its_gaps, .each_flavor = true)
 {
     enum { ELEMENTS = 5, SIZE = ELEMENTS * LARGEST_EXTENT };
