@@ -256,6 +256,31 @@ CASE(layouts, irregular_accumulates_of_all_ranks_lose_nothing, .each_flavor = tr
     OK(oriel_type_free(&type));
 }
 
+/* Odd ranks begin one block later: in the stripe that the others' last blocks reach into. */
+CASE(layouts, strided_accumulates_that_begin_in_different_stripes_lose_nothing, .min_ranks = 2)
+{
+    enum { STRIPE_WORDS = 8192, BLOCKS = 500, ROUNDS = 5000 };
+    static int64_t ones[BLOCKS];
+    oriel_type_t type;
+    window_t w = window_open_locked(sizeof(int64_t[STRIPE_WORDS + 2 * BLOCKS]), NULL);
+    const size_t skipped = (size_t)rank % 2, blocks = BLOCKS - skipped;
+    const int rounds = window_has_ucp_atomics(&w) ? 2 : ROUNDS;
+    for (size_t i = 0; i < BLOCKS; i++)
+        ones[i] = 1;
+    OK(oriel_type_vector(blocks, 1, sizeof(int64_t[2]), ORIEL_INT64, &type));
+    barrier();
+    for (int round = 0; round < rounds; round++)
+        OK(oriel_accumulate(ones, blocks, ORIEL_INT64, 0,
+                            word_at(&w, 0, STRIPE_WORDS - 2 + 2 * skipped), 1, type, ORIEL_SUM,
+                            w.win));
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (size_t i = 0; rank == 0 && i < BLOCKS - 1; i++)
+        CHECK_EQ(w.words[STRIPE_WORDS + 2 * i], rounds * ranks);
+    window_close_locked(&w);
+    OK(oriel_type_free(&type));
+}
+
 /* Blocks of `least` to `most` elements, each after a gap. Gives how many elements they span. */
 static size_t make_list(oriel_type_t element, size_t size, size_t least, size_t most, bool *taken,
                         oriel_type_t *type)
