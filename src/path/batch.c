@@ -159,9 +159,7 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     struct landing *landing = NULL;
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
-    const size_t refer_from = action.flags & ACTION_AWAITED ? REFER_AWAITED_FROM : REFER_FROM;
-    const bool may_refer =
-        action.verb == VERB_PUT && left >= refer_from && !(action.flags & ACTION_IN_FRAGMENTS);
+    const bool may_refer = action.verb == VERB_PUT && is_worth_a_reference(action, left);
     size_t room = FETCH_MOST;
     if (sends && large)
         room = parcel_tail_room(parcel, target, may_refer) - RECORD_HEAD;

@@ -52,6 +52,13 @@ static inline size_t parcel_first_part(const struct target *target, const struct
  */
 enum { REFER_AWAITED_FROM = 32 * 1024, REFER_FROM = 128 * 1024 };
 
+static inline bool is_worth_a_reference(struct action action, size_t bytes)
+{
+    const bool waits = action.verb == VERB_GET || action.flags & ACTION_AWAITED;
+    return bytes >= (waits ? REFER_AWAITED_FROM : REFER_FROM) &&
+           !(action.flags & ACTION_IN_FRAGMENTS);
+}
+
 static inline size_t parcel_tail_room(const struct parcel *parcel, const struct target *target,
                                       bool may_refer)
 {

@@ -33,10 +33,14 @@ static oriel_status_t route_block(struct target *target, struct action action,
                                   const struct piece *piece)
 {
     uintptr_t there = 0;
-    if (piece->bytes < REFER_FROM) {
+    if (piece->bytes < REFER_FROM)
         TRY(reach_find(target, piece, &there));
-        if (!there)
-            return batch_add(target, action, piece);
+    /* What goes in fragments anyway begins no lap, but lengthens one that is under way. */
+    if (!there && !is_worth_a_reference(action, piece->bytes)) {
+        TRY(batch_add(target, action, piece));
+        if (target->race.bytes)
+            race_count(target, piece->bytes);
+        return ORIEL_OK;
     }
     if (race_picks_message(target, piece->bytes)) {
         action.flags |= ACTION_IN_FRAGMENTS;

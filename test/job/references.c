@@ -262,6 +262,42 @@ CASE(references, large_data_gets_a_try_in_fragments_and_arrives_either_way, .min
     free(data), free(sent);
 }
 
+/* Whether the kernel copies most of a burst of gets. */
+static bool burst_goes_by_kernel(const window_t *w, char *data, uint64_t seed)
+{
+    enum { PARTS = 16, PART = BYTES / PARTS };
+    char *sent = new_pattern(BYTES, seed);
+    memcpy(w->bytes, sent, BYTES);
+    large_copies = 0;
+    window_settle(w);
+    for (size_t at = 0; rank == 0 && at < BYTES; at += PART)
+        OK(oriel_get(data + at, PART, ORIEL_BYTE, right, byte_at(w, right, at), PART, ORIEL_BYTE,
+                     w->win));
+    OK(oriel_win_flush(right, w->win));
+    if (rank == 0)
+        CHECK_BYTES(data, sent, BYTES);
+    free(sent);
+    barrier();
+    return sum_over_ranks(large_copies) > PARTS / 2;
+}
+
+/* A rank that loses its core may lose the race in mid-burst; each window runs a new one. */
+CASE(references, a_burst_of_gets_has_its_try_in_fragments_as_a_whole, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *data = allocate(BYTES);
+    bool by_kernel = true;
+    for (int windows = 0; by_kernel; windows++) {
+        CHECK(windows < 5);
+        window_t w = window_open_locked(BYTES, NULL);
+        check_there_and_back(&w, data, 1);
+        for (int round = 0; round < 100 && by_kernel; round++)
+            by_kernel = burst_goes_by_kernel(&w, data, 10 + round);
+        window_close_locked(&w);
+    }
+    free(data);
+}
+
 enum gate { LOCK, POST, FENCE, GATES };
 
 CASE(references, an_origin_that_copies_by_itself_waits_for_lock_post_and_fence, .min_ranks = 2)
