@@ -5,6 +5,7 @@
 
 enum {
     CHARGE_LEAST = 4096,
+    LONG_BURST = 8, /* unacknowledged batches */
     RECORD_HEAD = sizeof(struct record) + sizeof(struct repeat),
 };
 
@@ -144,12 +145,24 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
     parcel->used = (size_t)(at - parcel->body);
 }
 
+/*
+ * Whether a block gets a message of its own, which saves a copy. Across a network a message costs
+ * more than that, so the smaller of such blocks share messages in a long burst.
+ */
+static bool goes_alone(const struct target *target, const struct piece *rest)
+{
+    const struct peer *peer = target->peer;
+    return rest->bytes - rest->used >= peer->piece / 2 &&
+           (peer->by_memory || rest->bytes >= peer->piece / 4 * 3 ||
+            target->shipped - target->acked < LONG_BURST);
+}
+
 /* Adds one record. If it packs no more than `part` though more would fit, the batch leaves. */
 static oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest,
                                    size_t part)
 {
     const size_t sends = action_sends(action), left = rest->bytes - rest->used;
-    const bool large = left >= target->peer->piece / 2 && (sends || action.verb == VERB_GET);
+    const bool large = (sends || action.verb == VERB_GET) && goes_alone(target, rest);
     struct parcel *parcel = target->open;
     if ((!parcel || batch_has_fetched_enough(parcel, action) ||
          (large ? parcel->used > HEAD_MOST - RECORD_HEAD - sizeof(struct header)

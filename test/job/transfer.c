@@ -40,26 +40,33 @@ CASE(transfer, every_size_arrives_and_comes_back, .each_flavor = true)
     }
 }
 
-/* Records of every size fill batches and replies to every level, and fetch more than one may. */
-CASE(transfer, a_burst_of_all_small_sizes_arrives_and_comes_back, .each_flavor = true)
+/* Puts blocks of growing sizes with one flush, and gets them back in shrinking ones. */
+static void check_burst(size_t least, size_t step, size_t count)
 {
-    enum { LARGEST = 3200, TOTAL = LARGEST * (LARGEST + 1) / 2 };
-    window_t w = window_open_locked(TOTAL, NULL);
-    char *sent = new_pattern(TOTAL, rank), *fetched = allocate(TOTAL);
-    for (size_t size = 1, at = 0; size <= LARGEST; at += size++)
+    const size_t most = least + (count - 1) * step, total = count * (least + most) / 2;
+    window_t w = window_open_locked(total, NULL);
+    char *sent = new_pattern(total, rank), *fetched = allocate(total);
+    for (size_t size = least, at = 0; at < total; at += size, size += step)
         OK(oriel_put(sent + at, size, ORIEL_BYTE, right, byte_at(&w, right, at), size, ORIEL_BYTE,
                      w.win));
     OK(oriel_win_flush(right, w.win));
-    for (size_t size = LARGEST, at = 0; size; at += size--)
+    for (size_t size = most, at = 0; at < total; at += size, size -= step)
         OK(oriel_get(fetched + at, size, ORIEL_BYTE, right, byte_at(&w, right, at), size,
                      ORIEL_BYTE, w.win));
     OK(oriel_win_flush(right, w.win));
-    CHECK_BYTES(fetched, sent, TOTAL);
+    CHECK_BYTES(fetched, sent, total);
     window_settle(&w);
-    fill_pattern(sent, TOTAL, left);
-    CHECK_BYTES(w.bytes, sent, TOTAL);
+    fill_pattern(sent, total, left);
+    CHECK_BYTES(w.bytes, sent, total);
     window_close_locked(&w);
     free(sent), free(fetched);
+}
+
+/* They fill batches and replies to every level, and fetch more than one batch may. */
+CASE(transfer, bursts_of_small_and_medium_sizes_arrive_and_come_back, .each_flavor = true)
+{
+    check_burst(1, 1, 3200);
+    check_burst(30000, 301, 64);
 }
 
 CASE(transfer, every_type_moves_without_its_gaps, .each_flavor = true)
