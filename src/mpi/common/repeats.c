@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* A layout is up to 8 times its recipe, so all together stay under 20 MB. */
+/* A layout can be 9 times its recipe, or twice that with pairs: about 40 MB for all at worst. */
 enum { PLACE_BITS = 6, BYTES_MOST = 32 << 10, WORDS_HASHED = 32 };
 
 static struct repeat places[1 << PLACE_BITS];
