@@ -66,6 +66,7 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
 {
     const size_t span = elements[action.element].span;
     const struct side *first = &piece->side[SIDE_TARGET];
+    /* The loop would do the same, after a copy of the piece and a division. */
     if (piece->bytes * piece->blocks > span && !piece->used && first->stride >= 0 &&
         is_in_one_stripe(first->at, (piece->blocks - 1) * (size_t)first->stride + piece->bytes)) {
         stripe_update(hub, control, memory, action, piece);

@@ -34,8 +34,7 @@ static void perform(struct target *origin, struct action action, const struct pi
         regions_apply(hub, region, action, piece);
     } else if (action.verb == VERB_GET && action.flags & RECORD_LARGE && region &&
                piece->blocks == 1) {
-        reply_lend(origin, (const char *)(region_origin(region) + at), piece->bytes,
-                   !(action.flags & RECORD_IN_FRAGMENTS));
+        reply_lend(origin, action, (const char *)(region_origin(region) + at), piece->bytes);
     } else {
         fetch(origin, region, action, *piece);
     }

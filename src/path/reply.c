@@ -38,14 +38,14 @@ void reply_refuse(struct target *origin, oriel_status_t status, uint64_t address
     reply_note(origin, REPLY_FAULT, &note, sizeof note, NULL, 0);
 }
 
-void reply_lend(struct target *origin, const char *memory, size_t bytes, bool may_refer)
+void reply_lend(struct target *origin, struct action get, const char *memory, size_t bytes)
 {
     if (!list_linked(&origin->borrowing))
         list_append(&origin->hub->borrowers, &origin->borrowing);
     for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
         reply->tail = memory;
         reply->tail_bytes =
-            MIN(bytes, parcel_tail_room(reply, origin, may_refer && bytes >= REFER_AWAITED_FROM) &
+            MIN(bytes, parcel_tail_room(reply, origin, is_worth_a_reference(get, bytes)) &
                            -(size_t)CACHE_LINE);
         memory += reply->tail_bytes;
         bytes -= reply->tail_bytes;

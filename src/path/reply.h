@@ -26,7 +26,7 @@ COLD void reply_refuse(struct target *origin, oriel_status_t status, uint64_t ad
                        size_t unfetched);
 
 /* Sends straight from the window. No later batch is served until that has ended. */
-void reply_lend(struct target *origin, const char *memory, size_t bytes, bool may_refer);
+void reply_lend(struct target *origin, struct action get, const char *memory, size_t bytes);
 
 /* records.c: false if a record is malformed, or its data cannot be read. */
 bool serve_records(struct target *origin, const struct message *message);

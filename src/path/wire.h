@@ -41,7 +41,7 @@ enum {
     RECORD_STRIDED = 2,
     RECORD_LARGE = 4, /* it ends its batch, and its data is not copied: it goes as a tail */
     RECORD_LISTED = 8,
-    RECORD_IN_FRAGMENTS = 16, /* ACTION_IN_FRAGMENTS */
+    /* ACTION_IN_FRAGMENTS travels as it is. */
 };
 
 struct WIRE repeat {

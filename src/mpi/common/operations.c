@@ -1,33 +1,33 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "operations.h"
 
-enum side { TARGET, ORIGIN, RESULT, SIDES };
+enum { SIDES = 3 };
 
-ALWAYS_INLINE int translate_data(const struct call *c, enum side side, struct translation *t,
-                                 struct repeat **lenders)
+/* Leaves a type that is set already. */
+ALWAYS_INLINE int translate_data(struct data data, const char *whose, oriel_type_t *type,
+                                 struct repeat **lender)
 {
-    static const char *const names[] = {"target", "origin", "result"};
-    const struct data *data = side == TARGET   ? &c->target
-                              : side == ORIGIN ? &c->origin
-                                               : &c->result;
-    oriel_type_t *type = side == TARGET ? &t->target : side == ORIGIN ? &t->origin : &t->result;
-    if (data->count < 0)
-        return refuse(MPI_ERR_COUNT, "the %s count is %lld; it may not be negative", names[side],
-                      (long long)data->count);
-    *type = side != TARGET && data->datatype == c->target.datatype
-                ? t->target
-                : handle_find(&known_types, (handle_t)data->datatype);
-    return *type ? MPI_SUCCESS : datatype_learn(data->datatype, type, &lenders[side]);
+    if (data.count < 0)
+        return refuse(MPI_ERR_COUNT, "the %s count is %lld; it may not be negative", whose,
+                      (long long)data.count);
+    if (!*type)
+        *type = handle_find(&known_types, (handle_t)data.datatype);
+    return *type ? MPI_SUCCESS : datatype_learn(data.datatype, type, lender);
 }
 
 ALWAYS_INLINE int translate(const struct call *c, struct translation *t, struct repeat **lenders)
 {
-    int error = translate_data(c, TARGET, t, lenders);
-    t->origin = t->result = t->target;
-    if (!error && call_has_origin(c))
-        error = translate_data(c, ORIGIN, t, lenders);
-    if (!error && c->kind == GET_ACCUMULATE)
-        error = translate_data(c, RESULT, t, lenders);
+    const bool has_origin = call_has_origin(c), has_result = c->kind == GET_ACCUMULATE;
+    int error = translate_data(c->target, "target", &t->target, &lenders[0]);
+    /* A lender serves one taker, so sides of the target's datatype share its loan. */
+    if (!has_origin || c->origin.datatype == c->target.datatype)
+        t->origin = t->target;
+    if (!has_result || c->result.datatype == c->target.datatype)
+        t->result = t->target;
+    if (!error && has_origin)
+        error = translate_data(c->origin, "origin", &t->origin, &lenders[1]);
+    if (!error && has_result)
+        error = translate_data(c->result, "result", &t->result, &lenders[2]);
     if (error || !call_has_op(c))
         return error;
     const void *op = handle_find(&known_ops, (handle_t)c->op);
