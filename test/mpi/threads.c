@@ -24,17 +24,20 @@ static MPI_Datatype make_blocks(int round)
 static void *put_then_get(void *argument)
 {
     struct worker *self = argument;
-    int out[WORKER_WORDS], in[WORKER_WORDS], at = self->index * WORKER_WORDS;
+    int out[WORKER_WORDS], in[WORKER_WORDS], by_blocks[WORKER_WORDS];
+    int at = self->index * WORKER_WORDS;
     for (int round = 1; round <= WORKER_ROUNDS; round++) {
         for (int i = 0; i < WORKER_WORDS; i++)
             out[i] = 1000 * round + at + i;
         MPI_Put(out, WORKER_WORDS, MPI_INT, right, at, WORKER_WORDS, MPI_INT, self->win);
         MPI_Win_flush(right, self->win);
+        MPI_Get(in, WORKER_WORDS, MPI_INT, right, at, WORKER_WORDS, MPI_INT, self->win);
         MPI_Datatype blocks = make_blocks(round);
-        MPI_Get(in, WORKER_WORDS, MPI_INT, right, at, 1, blocks, self->win);
+        MPI_Get(by_blocks, WORKER_WORDS, MPI_INT, right, at, 1, blocks, self->win);
         MPI_Type_free(&blocks);
         MPI_Win_flush(right, self->win);
         self->misreads += memcmp(in, out, sizeof in) != 0;
+        self->misreads += memcmp(by_blocks, out, sizeof by_blocks) != 0;
     }
     return NULL;
 }
