@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 enum { STOPOVER_BYTES = 128 * 1024 }; /* stays in a core's cache */
 
@@ -61,7 +60,7 @@ bool end_is_gone(const struct ring_end *end, unsigned spins)
 
 void end_take(struct ring_end *end)
 {
-    *end = (struct ring_end){own_card->id, getpid(), (const void *)&end->home};
+    *end = (struct ring_end){own_card->id, worker.process, (const void *)&end->home};
 }
 
 bool peer_in_reach(struct peer *peer)

@@ -71,12 +71,25 @@ static oriel_status_t exchange(struct port *port, uint32_t tag, int64_t distance
     return ORIEL_OK;
 }
 
-static void reverse(char *bytes, size_t count)
+static void swap(char *a, char *b, size_t bytes)
 {
-    for (size_t i = 0; i < count / 2; i++) {
-        const char byte = bytes[i];
-        bytes[i] = bytes[count - 1 - i];
-        bytes[count - 1 - i] = byte;
+    char spare[256];
+    for (size_t done = 0; done < bytes; done += sizeof spare) {
+        const size_t part = MIN(bytes - done, sizeof spare);
+        memcpy(spare, a + done, part);
+        memcpy(a + done, b + done, part);
+        memcpy(b + done, spare, part);
+    }
+}
+
+/* Moves the `front` bytes behind the `back` ones. That needs no memory, and so cannot fail. */
+static void rotate(char *table, size_t front, size_t back)
+{
+    while (front && back) {
+        const size_t placed = MIN(front, back);
+        swap(table, table + front, placed);
+        table += placed;
+        *(front > back ? &front : &back) -= placed;
     }
 }
 
@@ -95,12 +108,8 @@ oriel_status_t port_allgather(struct port *port, const void *mine, void *all, si
         probe_muster(port);
         letters_discard(&port->inbox);
     }
-    /* The table starts with this rank. Rotating it in place needs no memory, and so cannot fail. */
-    if (status == ORIEL_OK && rank) {
-        reverse(table, size * bytes);
-        reverse(table, rank * bytes);
-        reverse(table + rank * bytes, (size - rank) * bytes);
-    }
+    if (status == ORIEL_OK) /* the table starts with this rank */
+        rotate(table, (size - rank) * bytes, rank * bytes);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "net/ucx.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 struct worker worker;
 struct ucx ucx;
@@ -55,6 +56,7 @@ oriel_status_t worker_start(const oriel_init_params_t *params)
 {
     list_init(&worker.chores);
     worker.in_flight = 0;
+    worker.process = getpid();
     worker.cores = usable_cores();
     worker.host_progress = params->host_progress;
     worker.host_context = params->host_context;

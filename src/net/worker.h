@@ -11,6 +11,8 @@
 #include "base/settings.h"
 #include "boot/boot.h"
 
+#include <sys/types.h>
+
 struct worker {
     atomic_bool owned;
     atomic_uint contenders; /* threads that wait to own it */
@@ -20,7 +22,8 @@ struct worker {
     bool thread_asleep; /* until a message comes: local work must wake it */
     bool has_rdma;      /* some device does RDMA */
     uint64_t cores;     /* a bit for each that this process may use, modulo 64 */
-    size_t in_flight;   /* UCX requests */
+    pid_t process;
+    size_t in_flight; /* UCX requests */
     struct list chores;
     void (*host_progress)(void *);
     void *host_context;

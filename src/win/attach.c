@@ -4,10 +4,7 @@
 #include "path/rdma.h"
 #include "win/window.h"
 
-#include <errno.h>
 #include <search.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 struct attachment {
     struct region region;
@@ -19,24 +16,6 @@ struct empty_region {
     uint64_t base;
     size_t count;
 };
-
-/* Device memory is not mapped for the CPU. The kernel can find that out without a crash. */
-oriel_status_t memory_vet(const void *base, size_t size)
-{
-    char ends[2];
-    if (!size)
-        return ORIEL_OK;
-    REQUIRE(base);
-    if (size > PTRDIFF_MAX || (uintptr_t)base + size < size)
-        return FAIL(ORIEL_ERR_ARG, "%zu bytes at %p do not fit the address space", size, base);
-    const struct iovec into = {ends, 2}, from[] = {{(void *)base, 1}, {(char *)base + size - 1, 1}};
-    const ssize_t read = process_vm_readv(getpid(), &into, 1, from, 2, 0);
-    if (read == 1 || (read < 0 && errno == EFAULT))
-        return FAIL(ORIEL_ERR_UNSUPPORTED,
-                    "the CPU cannot read the %zu bytes at %p; device memory is not supported", size,
-                    base);
-    return ORIEL_OK;
-}
 
 static oriel_status_t check_dynamic(oriel_win_t win)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Making a window, in rounds: what each rank asks for, where its memory is, that it is ready and,
- * for RDMA, its key. Each round carries the outcome of the local work before it, so all ranks fail
- * together.
+ * Making a window, in rounds: what each rank asks for, where its memory is if Oriel allocates that,
+ * that it is ready and, for RDMA, its key. Each round carries the outcome of the local work before
+ * it, so all ranks fail together.
  */
 #include "path/direct.h"
 #include "win/window.h"
@@ -29,6 +29,11 @@ struct creation {
     bool shares;     /* memory, with other ranks of this host */
     bool contiguous; /* rank 0 allocates for all */
 };
+
+static bool allocates(oriel_flavor_t flavor)
+{
+    return flavor == ORIEL_FLAVOR_ALLOCATE || flavor == ORIEL_FLAVOR_SHARED;
+}
 
 static oriel_status_t begin(struct creation *creation, const struct wish *wish, void *base,
                             const struct info *info)
@@ -67,6 +72,14 @@ static oriel_status_t check_same(struct creation *creation, enum info_key key, b
     return ORIEL_OK;
 }
 
+static oriel_status_t check_flavors(const struct creation *creation)
+{
+    for (int rank = 1; rank < creation->team->roster->size; rank++)
+        if (creation->wishes[rank].flavor != creation->wishes[0].flavor)
+            return FAIL(ORIEL_ERR_FLAVOR, "ranks 0 and %d make windows of different flavors", rank);
+    return ORIEL_OK;
+}
+
 static oriel_status_t fill_tables(struct creation *creation)
 {
     struct hub *hub = &creation->win->hub;
@@ -78,8 +91,6 @@ static oriel_status_t fill_tables(struct creation *creation)
         return OUT_OF_MEMORY("a table of ranks");
     for (int rank = 0; rank < hub->ranks; rank++) {
         const struct wish *wish = &creation->wishes[rank];
-        if (wish->flavor != creation->wishes[0].flavor)
-            return FAIL(ORIEL_ERR_FLAVOR, "ranks 0 and %d make windows of different flavors", rank);
         if (!same)
             hub->extents[rank] = wish->extent;
         TRY(port_link(&hub->port, rank, wish->port));
@@ -139,7 +150,7 @@ static oriel_status_t allocate(struct creation *creation)
     size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
     TRY(segment_alloc(control_bytes, CACHE_LINE, creation->shares, &win->control));
     memset(win->control.memory, 0, control_bytes);
-    if (win->flavor == ORIEL_FLAVOR_CREATE || hub->dynamic)
+    if (!allocates(win->flavor))
         return ORIEL_OK;
     for (int rank = 0; creation->contiguous && hub->rank == 0 && rank < hub->ranks; rank++)
         if (__builtin_add_overflow(bytes, creation->wishes[rank].extent.size, &bytes))
@@ -254,11 +265,14 @@ static oriel_status_t run_rounds(struct creation *creation, oriel_status_t statu
     wish->port = win ? win->hub.port.id : 0;
     TRY(agree(creation->team, status, &wish->info.vote, sizeof *wish, &creation->wishes));
     REQUIRE(win);
+    TRY(check_flavors(creation)); /* the same on all ranks, whose next rounds would not match */
     status = prepare(creation);
-    struct site site = {.control = win->control.place,
-                        .data = win->separate ? win->public_copy.place : win->data.place};
-    TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
-    TRY(agree_on(creation->team, connect_up(creation)));
+    if (allocates(win->flavor)) {
+        struct site site = {.control = win->control.place,
+                            .data = win->separate ? win->public_copy.place : win->data.place};
+        TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
+    }
+    TRY(agree_on(creation->team, status == ORIEL_OK ? connect_up(creation) : status));
     return win->hub.paths & ORIEL_PATH_RDMA && !win->hub.dynamic ? exchange_keys(creation)
                                                                  : ORIEL_OK;
 }

@@ -87,11 +87,17 @@ struct info_summary info_read(struct info *info, const oriel_info_t *pairs, bool
 
 void info_write(const struct info *info, struct info_text *text)
 {
+    /* Open MPI needs the text of every new window, and most values are those of the last. */
+    static struct {
+        uint64_t value;
+        char text[VALUE_BYTES];
+    } last[KEYS];
     for (enum info_key key = 0; key < KEYS; key++) {
-        syntax_write(keys[key].syntax,
-                     key == KEY_SINGLE_INTRINSIC ? info->value[KEY_ATOMICS] == ATOMICS_UCP
-                                                 : info->value[key],
-                     text->values[key]);
+        const uint64_t value = key == KEY_SINGLE_INTRINSIC ? info->value[KEY_ATOMICS] == ATOMICS_UCP
+                                                           : info->value[key];
+        if (!last[key].text[0] || last[key].value != value)
+            syntax_write(keys[key].syntax, last[key].value = value, last[key].text);
+        memcpy(text->values[key], last[key].text, VALUE_BYTES);
         text->pairs[key] = (oriel_info_t){keys[key].name, text->values[key]};
     }
     text->pairs[KEYS] = (oriel_info_t){0};

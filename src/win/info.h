@@ -43,6 +43,7 @@ struct info_text {
 struct info info_defaults(void);
 /* Without `creating`, the keys that are fixed for a window's life are ignored. */
 struct info_summary info_read(struct info *info, const oriel_info_t *pairs, bool creating);
+/* The caller owns the worker. */
 void info_write(const struct info *info, struct info_text *text);
 const char *info_key_name(enum info_key key);
 

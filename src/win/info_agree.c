@@ -50,6 +50,17 @@ static oriel_status_t await_fence(void *port)
     return port_watch(port);
 }
 
+static uint64_t meeting_of(const struct roster *roster, const void *summaries, size_t stride)
+{
+    uint64_t meeting = 0;
+    for (int rank = 0; rank < roster->size; rank++) {
+        const uint64_t seat[] = {roster_id(roster, rank),
+                                 summary_at(summaries, stride, rank)->digest};
+        meeting = hash_bytes(meeting, seat, sizeof seat);
+    }
+    return meeting;
+}
+
 /* `*fresh` tells whether any rank has not been in this meeting before. */
 static oriel_status_t meet_in_pmix(struct port *port, const struct info *info, uint64_t digest,
                                    uint64_t meeting, bool *fresh)
@@ -101,18 +112,15 @@ oriel_status_t info_agree(struct port *port, struct info *info, const void *summ
     const struct roster *roster = port->roster;
     const uint64_t digest = summary_at(summaries, stride, roster->rank)->digest;
     bool equal = true, plain = true, fresh = false;
-    uint64_t meeting = 0;
     for (int rank = 0; rank < roster->size; rank++) {
         const struct info_summary *summary = summary_at(summaries, stride, rank);
-        const uint64_t seat[] = {roster_id(roster, rank), summary->digest};
         equal &= summary->digest == digest;
         plain &= summary->is_plain != 0;
-        meeting = hash_bytes(meeting, seat, sizeof seat);
     }
     if (equal && (plain || settings.hosted || roster->size == 1))
         return ORIEL_OK;
     if (!settings.hosted)
-        TRY(meet_in_pmix(port, info, digest, meeting, &fresh));
+        TRY(meet_in_pmix(port, info, digest, meeting_of(roster, summaries, stride), &fresh));
     if (equal && !fresh)
         return ORIEL_OK;
     struct info *all = malloc_vital((size_t)roster->size * sizeof *all);

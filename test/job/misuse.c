@@ -4,6 +4,8 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { WORDS = 8, SIZE = WORDS * 8 };
 static const int64_t sent[2 * WORDS] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
@@ -303,6 +305,44 @@ CASE(misuse, an_assertion_or_lock_type_that_the_call_does_not_take)
     REFUSED(oriel_win_lock_all(ORIEL_MODE_NOSTORE, w.win), ORIEL_ERR_ASSERT, "NOCHECK");
     REFUSED(oriel_win_lock((oriel_lock_t)0, right, 0, w.win), ORIEL_ERR_LOCK_TYPE, "EXCLUSIVE");
     OK(oriel_win_lock_all(0, w.win));
+    check_unharmed_and_close(&w);
+}
+
+/* A device's memory looks like the middle page here: it has addresses, which the CPU cannot read.
+ */
+CASE(misuse, memory_that_the_cpu_cannot_read)
+{
+    static char fixed[SIZE];
+    const size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(pages != MAP_FAILED && mprotect(pages + page, page, PROT_NONE) == 0);
+    oriel_win_t win, dynamic;
+    OK(oriel_win_create_dynamic(NULL, world, &dynamic));
+    OK(oriel_win_attach(dynamic, fixed, SIZE));
+    OK(oriel_win_attach(dynamic, pages, page));
+    REFUSED(oriel_win_attach(dynamic, fixed, (size_t)1 << 36), ORIEL_ERR_UNSUPPORTED,
+            "cannot read");
+    REFUSED(oriel_win_attach(dynamic, (void *)8, SIZE), ORIEL_ERR_UNSUPPORTED, "cannot read");
+    for (char *start = pages + page - 1; start < pages + 2 * page; start += page / 2) {
+        REFUSED(oriel_win_attach(dynamic, start, page), ORIEL_ERR_UNSUPPORTED, "device memory");
+        REFUSED(oriel_win_create(rank == ranks - 1 ? start : pages, page, 1, NULL, world, &win),
+                ORIEL_ERR_UNSUPPORTED, "device memory");
+    }
+    OK(oriel_win_free(&dynamic));
+    CHECK_EQ(munmap(pages, 3 * page), 0);
+}
+
+CASE(misuse, ranks_that_ask_for_different_flavors)
+{
+    void *memory;
+    oriel_win_t win;
+    for (int odd = 0; odd < ranks && ranks > 1; odd++) {
+        REFUSED(rank == odd ? oriel_win_allocate(SIZE, 1, NULL, world, &memory, &win)
+                            : oriel_win_create_dynamic(NULL, world, &win),
+                ORIEL_ERR_FLAVOR, "different flavors");
+        CHECK(win == NULL);
+    }
+    window_t w = open_used();
     check_unharmed_and_close(&w);
 }
 
