@@ -77,11 +77,14 @@ static inline oriel_status_t first_error(oriel_status_t first, oriel_status_t se
     return first != ORIEL_OK ? first : second;
 }
 
-/* Orders stores before later loads too. A locked instruction is cheaper than x86's mfence. */
+/*
+ * Orders stores before later loads too. A locked instruction is cheaper than x86's mfence, and
+ * cheapest on a word that the next calls will not push to.
+ */
 static inline void full_fence(void)
 {
 #ifdef __x86_64__
-    __asm__ volatile("lock orq $0, -8(%%rsp)" ::: "memory", "cc");
+    __asm__ volatile("lock orq $0, -128(%%rsp)" ::: "memory", "cc");
 #else
     atomic_thread_fence(memory_order_seq_cst);
 #endif
