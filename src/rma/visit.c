@@ -2,6 +2,8 @@
 /* Goes through an operation's layouts, each stretch in the way that suits it. */
 #include "rma/job.h"
 
+#include "type/box.h"
+
 /* A block that holds the whole operation is left to be a piece, which may go by RDMA. */
 static bool any_is_slight(struct cursor *const cursors[SIDES], size_t whole)
 {
@@ -33,13 +35,11 @@ static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action
     return *moved ? visit_crumbs(job, action, &crumbs) : ORIEL_OK;
 }
 
-oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)
+static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)
 {
     struct cursor storage[SIDES], *cursors[SIDES] = {0};
     struct action action = job->action;
     struct piece piece;
-    if (!job->bytes)
-        return ORIEL_OK;
     for (int i = 0; i < SIDES; i++)
         if (i == SIDE_TARGET || job->sizes[i])
             cursor_start(cursors[i] = &storage[i], base_of(job, i), job->call->side[i].count,
@@ -61,5 +61,32 @@ oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit
         TRY(visit(job, action, &piece));
         was_slight = run_is_slight(piece.blocks, piece.bytes);
     }
+    return ORIEL_OK;
+}
+
+static bool is_box(const struct job *job, struct box *box)
+{
+    struct nest storage[SIDES], *nests[SIDES] = {0};
+    for (int i = 0; i < SIDES; i++)
+        if (action_uses(job->action, i) &&
+            (job->sizes[i] != job->bytes ||
+             !nest_read(nests[i] = &storage[i], base_of(job, i), job->call->side[i].count,
+                        job->types[i], view_of(job->action))))
+            return false;
+    return box_start(box, nests);
+}
+
+oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)
+{
+    struct box box;
+    struct action action = job->action;
+    if (!job->bytes)
+        return ORIEL_OK;
+    if (!is_box(job, &box))
+        return walk(job, visit, visit_crumbs);
+    action.flags |= ACTION_SCATTERED;
+    do
+        TRY(visit(job, action, &box.piece));
+    while (box_next(&box));
     return ORIEL_OK;
 }

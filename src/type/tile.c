@@ -2,8 +2,7 @@
 /* The walk through arrays of structs: each member of many structs is one strided piece. */
 #include "type/walk.h"
 
-/* A tile is gone through once for each member, so it should stay in the nearest cache. */
-enum { COPIES_MOST = 256, MEMBERS_MOST = 16 };
+enum { MEMBERS_MOST = 16 };
 
 /* Where the same bytes of a side come again. */
 struct period {
@@ -61,7 +60,7 @@ static void skip_structs(struct cursor *cursor, size_t copies, ptrdiff_t stride)
 bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile)
 {
     struct period structs[SIDES];
-    size_t bytes = 0, copies = COPIES_MOST;
+    size_t bytes = 0, copies = TILE_COPIES;
 #pragma GCC unroll 3
     for (int i = 0; i < SIDES; i++) {
         if (cursors[i] && !cursors[i]->blocks)

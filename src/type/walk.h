@@ -112,6 +112,9 @@ struct tile {
     struct piece run;
 };
 
+/* A tile is gone through once for each member, so it should stay in the nearest cache. */
+enum { TILE_COPIES = 256 };
+
 bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile);
 /* Must be called until it gives false. */
 bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct piece *piece);

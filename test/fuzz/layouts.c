@@ -4,7 +4,7 @@
  * its layout claims, so no block may lie outside them.
  */
 #include "input.h"
-#include "type/walk.h"
+#include "type/box.h"
 
 enum { SLOTS = 4, BLOCKS_MOST = 4, STEPS_MOST = 300 };
 
@@ -71,6 +71,22 @@ static void check_crumbs(const struct crumbs *crumbs, ptrdiff_t low, ptrdiff_t h
         check_side(span.side[0], &span, low, high);
 }
 
+static void count_off(const struct oriel_type *type, size_t count, enum view view, ptrdiff_t low,
+                      ptrdiff_t high, ptrdiff_t size)
+{
+    struct nest laid_out, packed;
+    struct box box;
+    assert(nest_read(&packed, 0, (size_t)size, &predefined_types[ELEMENT_BYTE], VIEW_BYTES));
+    if (!nest_read(&laid_out, 0, count, type, view) ||
+        !box_start(&box, (struct nest *[SIDES]){&laid_out, &packed}))
+        return;
+    size_t pieces = 0;
+    do
+        check_piece(&box.piece, low, high, size);
+    while (++pieces < STEPS_MOST && box_next(&box));
+    assert(pieces == STEPS_MOST || pieces * box.piece.blocks * box.piece.bytes == (size_t)size);
+}
+
 /* Beside a contiguous buffer, as an operation does. */
 static void walk(const struct oriel_type *type, size_t count, enum view view)
 {
@@ -79,6 +95,7 @@ static void walk(const struct oriel_type *type, size_t count, enum view view)
     if (__builtin_mul_overflow(type->size[view], count, &size) || !size ||
         !span_repeat(&low, &high, count, type->extent))
         return;
+    count_off(type, count, view, low, high, size);
     cursor_start(&laid_out, 0, count, type, view);
     cursor_start(&packed, 0, (size_t)size, &predefined_types[ELEMENT_BYTE], VIEW_BYTES);
     struct cursor *const cursors[SIDES] = {&laid_out, &packed};

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Boxes move what a plain walk does, also where blocks overlap. */
+#include "type/box.h"
+
+#include "support/check.h"
+
+#include <criterion/criterion.h>
+
+enum { FACTORS = 5, REACH = 1 << 16, ROOM = 2 * REACH };
+
+static unsigned seed = 1;
+
+static ptrdiff_t draw(ptrdiff_t below)
+{
+    return rand_r(&seed) % below;
+}
+
+/* Nested vectors of bytes with these counts. Some steps are dense, backward, or too short. */
+static oriel_type_t nest_of(const size_t counts[FACTORS])
+{
+    oriel_type_t type = ORIEL_BYTE, inner;
+    ptrdiff_t span = 1;
+    for (size_t i = 0; i < FACTORS; i++) {
+        const ptrdiff_t step = draw(8) ? span + draw(2) : draw(span);
+        OK(oriel_type_vector(counts[i], 1, i && !draw(4) ? -step : step, inner = type, &type));
+        OK(oriel_type_free(&inner));
+        span += step * (ptrdiff_t)(counts[i] - 1);
+    }
+    return type;
+}
+
+/* For each byte of one side: where its last visit was on another, and a sum over all visits. */
+struct trace {
+    uint32_t last[ROOM], sum[ROOM];
+};
+
+static void trace_piece(struct trace traces[SIDES], struct piece piece)
+{
+    for (; piece.blocks; piece_skip(&piece, 1))
+        for (size_t byte = 0; byte < piece.bytes; byte++)
+            for (int side = 0; side < SIDES; side++) {
+                const size_t here = piece.side[side].at + byte;
+                const uint32_t there = (uint32_t)(piece.side[(side + 1) % SIDES].at + byte);
+                CHECK(here < ROOM);
+                traces[side].last[here] = there;
+                traces[side].sum[here] += there * there + 1;
+            }
+}
+
+/* The number of pieces, or 0 if the layouts make no box. Frees them. */
+static size_t check_box(oriel_type_t types[SIDES], size_t count)
+{
+    static struct trace walked[SIDES], counted[SIDES];
+    struct cursor cursors[SIDES];
+    struct nest nests[SIDES];
+    struct box box;
+    size_t pieces = 0;
+    bool nested = true;
+    for (int side = 0; side < SIDES; side++) {
+        cursor_start(&cursors[side], REACH, count, types[side], VIEW_BYTES);
+        nested &= nest_read(&nests[side], REACH, count, types[side], VIEW_BYTES);
+    }
+    if (nested && box_start(&box, (struct nest *[]){&nests[0], &nests[1], &nests[2]})) {
+        do
+            trace_piece(counted, box.piece), pieces++;
+        while (box_next(&box));
+        for (struct piece piece;
+             walk_next((struct cursor *[]){&cursors[0], &cursors[1], &cursors[2]}, &piece);)
+            trace_piece(walked, piece);
+        cr_assert(memcmp(walked, counted, sizeof walked) == 0, "the seed has come to %u", seed);
+    }
+    for (int side = 0; side < SIDES; side++)
+        OK(oriel_type_free(&types[side]));
+    return pieces;
+}
+
+Test(boxes, give_what_a_walk_gives)
+{
+    size_t boxes = 0;
+    for (int round = 0; round < 3000; round++) {
+        size_t counts[FACTORS];
+        oriel_type_t types[SIDES];
+        for (size_t i = 0; i < FACTORS; i++)
+            counts[i] = (size_t[]){1, 1, 2, 2, 3, 4, 8}[draw(i % 2 ? 7 : 6)];
+        for (int side = 0; side < SIDES; side++) {
+            types[side] = nest_of(counts);
+            const ptrdiff_t a = draw(FACTORS), b = draw(2) ? a : draw(FACTORS);
+            const size_t moved = counts[a];
+            counts[a] = counts[b], counts[b] = moved;
+        }
+        boxes += check_box(types, 1 + (size_t)draw(2)) > 1;
+    }
+    cr_expect_gt(boxes, 500);
+}
+
+static size_t pieces_of_face(size_t planes, size_t rows, size_t bytes)
+{
+    oriel_type_t types[SIDES];
+    for (size_t side = 0; side < SIDES; side++)
+        OK(oriel_type_subarray(3, (size_t[]){planes, rows + 1, bytes + 1 + side},
+                               (size_t[]){planes, rows, bytes}, (size_t[]){0, 1, side},
+                               ORIEL_ORDER_C, ORIEL_BYTE, &types[side]));
+    return check_box(types, 1);
+}
+
+Test(boxes, a_thin_face_runs_along_its_longer_edge_while_that_fits_a_cache)
+{
+    cr_expect_eq(pieces_of_face(40, 2, 300), 2);
+    cr_expect_eq(pieces_of_face(2, 40, 300), 2);
+    cr_expect_eq(pieces_of_face(40, RUN_LEAST, 16), 40);
+    cr_expect_eq(pieces_of_face(TILE_COPIES, 3, 16), 3);
+    cr_expect_eq(pieces_of_face(TILE_COPIES + 1, 3, 16), 0);
+}
+
+Test(boxes, too_many_loops_are_left_to_the_walk)
+{
+    for (size_t loops = 1; loops < BOX_LEVELS + 4; loops++) {
+        oriel_type_t types[SIDES], inner;
+        for (size_t side = 0; side < SIDES; side++) {
+            types[side] = ORIEL_BYTE;
+            for (size_t i = 0; i < loops; i++) { /* each side merges other neighbours */
+                const ptrdiff_t step = (2 << i) + (i + side) / 2 * (2 << i);
+                OK(oriel_type_vector(2, 1, step, inner = types[side], &types[side]));
+                OK(oriel_type_free(&inner));
+            }
+        }
+        const size_t pieces = check_box(types, 1);
+        cr_expect(loops <= BOX_LEVELS ? pieces == 1U << (loops - 1) : !pieces, "%zu loops", loops);
+    }
+}
