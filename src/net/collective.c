@@ -42,6 +42,18 @@ static struct letter *inbox_take(struct port *port, uint32_t tag, int source, si
     return NULL;
 }
 
+/*
+ * UCX needs a descriptor for its first longer message within a host. If that were to say that
+ * descriptors have run out, it could not leave; so an idle one goes first.
+ */
+static void finish_link(struct peer *peer)
+{
+    static const char filling[MESSAGE_BYTES];
+    peer->is_linked = true;
+    if (peer->by_memory)
+        port_post(peer, &(struct header){.kind = KIND_RING}, filling, sizeof filling);
+}
+
 static oriel_status_t exchange(struct port *port, uint32_t tag, int64_t distance, const char *out,
                                char *in, size_t bytes)
 {
@@ -56,6 +68,8 @@ static oriel_status_t exchange(struct port *port, uint32_t tag, int64_t distance
     if (!receiver)
         return OUT_OF_MEMORY("a peer");
     port_post(receiver, &header, out, bytes);
+    if (!receiver->is_linked)
+        finish_link(receiver);
     while (!(letter = inbox_take(port, tag, rank_at(roster, distance), bytes))) {
         TRY(port_watch(port));
         worker_wait(&spins);

@@ -32,6 +32,7 @@ struct peer {
     atomic_bool failed;
     bool same_host, rdma, device_atomics;
     bool by_memory;        /* UCX reaches it through shared memory */
+    bool is_linked;        /* for collectives: see collective.c */
     struct writer *writer; /* of the ring to it */
     unsigned small_sends;
     unsigned slow_copies, distant_for; /* into its fragments: see fragment.c */
