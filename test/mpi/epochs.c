@@ -213,6 +213,58 @@ CASE(post_matches_by_rank, 3)
     close_window(&win, mem);
 }
 
+/* A group is used twice and freed. The next, of another size, may get the same handle. */
+CASE(groups_come_and_go, 3)
+{
+    MPI_Win win;
+    MPI_Group world, origins, targets;
+    int *mem = open_window(np, sizeof *mem, NULL, &win), *ranks = zeroed(2 * np, sizeof *ranks);
+    MPI_Comm_group(WORLD, &world);
+    for (int round = 1; round <= 2 * np; round++) {
+        const int size = round % np;
+        for (int i = 0; i < size; i++)
+            ranks[i] = (me + 1 + i) % np, ranks[np + i] = (me + np - 1 - i) % np;
+        MPI_Group_incl(world, size, ranks, &targets);
+        MPI_Group_incl(world, size, ranks + np, &origins);
+        for (int value = 2 * round; value < 2 * round + 2; value++) {
+            MPI_Win_post(origins, 0, win);
+            MPI_Win_start(targets, 0, win);
+            for (int i = 0; i < size; i++)
+                MPI_Put(&value, 1, MPI_INT, ranks[i], me, 1, MPI_INT, win);
+            MPI_Win_complete(win);
+            MPI_Win_wait(win);
+            for (int i = 0; i < size; i++)
+                check(mem[ranks[np + i]] == value, "no %d from rank %d", value, ranks[np + i]);
+        }
+        if (size)
+            MPI_Group_free(&origins), MPI_Group_free(&targets);
+    }
+    MPI_Group_free(&world);
+    free(ranks);
+    close_window(&win, mem);
+}
+
+/* A refused group is refused again, and leaves nothing behind for the next. */
+CASE(group_outside_the_window, 2)
+{
+    MPI_Win win;
+    MPI_Group own = group_of(me), other = group_of(right);
+    int *mem = open_on(MPI_COMM_SELF, MPI_INFO_NULL, 1, sizeof *mem, NULL, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    for (int round = 1; round <= 2; round++) {
+        FAILS(MPI_Win_post(own, 0, win), MPI_SUCCESS);
+        FAILS(MPI_Win_start(other, 0, win), MPI_ERR_GROUP);
+        FAILS(MPI_Win_start(other, 0, win), MPI_ERR_GROUP);
+        FAILS(MPI_Win_start(own, 0, win), MPI_SUCCESS);
+        MPI_Put(&round, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+        MPI_Win_complete(win);
+        MPI_Win_wait(win);
+        check(*mem == round, "the window holds %d, not %d", *mem, round);
+    }
+    MPI_Group_free(&own), MPI_Group_free(&other);
+    close_window(&win, mem);
+}
+
 /* With no progress thread, only the host's blocking call can serve the origin. */
 CASE(host_serves_oriel, 2)
 {

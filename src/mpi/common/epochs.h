@@ -36,8 +36,20 @@ ALWAYS_INLINE int rma_on_rank(oriel_status_t (*call)(int, oriel_win_t), int rank
     return UNLIKELY(rank == MPI_PROC_NULL) ? MPI_SUCCESS : from_oriel(call(rank, win));
 }
 
-/* A post or a start on `group`, in a window whose own group is `members`. */
-int rma_on_group(oriel_status_t (*call)(const int *, size_t, unsigned, oriel_win_t),
-                 MPI_Group group, int mode, MPI_Group members, oriel_win_t win);
+/* The ranks that a group has in a window. It starts as zeros; its owner frees `ranks`. */
+struct group_ranks {
+    int *ranks;
+    size_t count, capacity;
+};
+
+/* `members` is the window's own group. The host may search all of that for each rank. */
+int group_translate(MPI_Group group, MPI_Group members, struct group_ranks *into);
+
+/* A post or a start. */
+ALWAYS_INLINE int rma_on_group(oriel_status_t (*call)(const int *, size_t, unsigned, oriel_win_t),
+                               const struct group_ranks *group, int mode, oriel_win_t win)
+{
+    return from_oriel(call(group->ranks, group->count, assertions_of(mode), win));
+}
 
 #endif

@@ -37,8 +37,11 @@ static struct module *module_get(void)
 
 static void module_destroy(struct module *module)
 {
-    if (module)
-        OBJ_DESTRUCT(&module->subscriber);
+    if (!module)
+        return;
+    OBJ_DESTRUCT(&module->subscriber);
+    free(module->posted.ranks.ranks);
+    free(module->started.ranks.ranks);
     free(module);
 }
 
@@ -177,6 +180,8 @@ int module_free(ompi_win_t *win)
     if (module->fortran_handle)
         win->w_f_to_c_index = module->fortran_handle;
     module->fortran_handle = 0;
+    group_forget(&module->posted);
+    group_forget(&module->started);
     info_trade(win);
     win->w_osc_module = NULL;
     finalized ? module_destroy(module) : module_keep(module);

@@ -2,7 +2,6 @@
 /* The calls on a window. Open MPI has checked the arguments, and calls the error handler. */
 #include "osc.h"
 
-#include "mpi/common/epochs.h"
 #include "mpi/common/operations.h"
 #include "mpi/common/windows.h"
 
@@ -62,11 +61,32 @@ OPERATION(compare_and_swap, COMPARE_AND_SWAP)
         return finish(win, from_oriel(oriel_win_##name(assertions_of(mode), native_of(win))));     \
     }
 
+void group_forget(struct known_group *known)
+{
+    if (known->group)
+        OBJ_RELEASE(known->group);
+    known->group = NULL;
+}
+
+static NOINLINE int group_learn(struct known_group *known, ompi_group_t *group, ompi_win_t *win)
+{
+    group_forget(known);
+    int error = group_translate(group, win->w_group, &known->ranks);
+    if (!error) {
+        OBJ_RETAIN(group);
+        known->group = group;
+    }
+    return error;
+}
+
 #define ON_GROUP(name)                                                                             \
     static int win_##name(ompi_group_t *group, int mode, ompi_win_t *win)                          \
     {                                                                                              \
-        return finish(win,                                                                         \
-                      rma_on_group(oriel_win_##name, group, mode, win->w_group, native_of(win)));  \
+        struct known_group *known = &module_of(win)->name##ed;                                     \
+        int error = group && known->group == group ? MPI_SUCCESS : group_learn(known, group, win); \
+        return finish(                                                                             \
+            win,                                                                                   \
+            error ? error : rma_on_group(oriel_win_##name, &known->ranks, mode, native_of(win)));  \
     }
 
 ON_WINDOW(complete)

@@ -8,13 +8,20 @@
 #include <ompi/mca/osc/osc.h>
 #include <ompi/win/win.h>
 
-#include "mpi/common/errors.h"
+#include "mpi/common/epochs.h"
 
 #define NO_LOCKS "no_locks"
+
+/* The group of the last post or start. It is retained, so that no other can take its address. */
+struct known_group {
+    ompi_group_t *group;
+    struct group_ranks ranks;
+};
 
 struct module {
     ompi_osc_base_module_t calls;
     oriel_win_t native;
+    struct known_group posted, started;
     int fortran_handle; /* Kept here after a refused free; otherwise 0. */
     bool no_locks;
     bool listening;        /* Subscribing is over, so callbacks come from MPI_Win_set_info. */
@@ -44,6 +51,8 @@ ALWAYS_INLINE int finish(ompi_win_t *win, int error)
 {
     return UNLIKELY(error) ? explain(win->error_handler, error) : MPI_SUCCESS;
 }
+
+void group_forget(struct known_group *known);
 
 int module_free(ompi_win_t *win);
 

@@ -25,7 +25,10 @@
 #define ON_GROUP(name)                                                                             \
     ENTRY(Win_##name, MPI_Group group, int mode, MPI_Win win)                                      \
     {                                                                                              \
-        WITH_WINDOW(rma_on_group(oriel_win_##name, group, mode, w->group, w->native));             \
+        int error;                                                                                 \
+        WITH_WINDOW((error = group_translate(group, w->group, &w->name##ed))                       \
+                        ? error                                                                    \
+                        : rma_on_group(oriel_win_##name, &w->name##ed, mode, w->native));          \
     }
 
 ON_WINDOW(complete)

@@ -10,6 +10,7 @@
 #ifndef MPI_PMPI_PMPI_H
 #define MPI_PMPI_PMPI_H
 
+#include "mpi/common/epochs.h"
 #include "mpi/common/handles.h"
 #include "mpi/common/windows.h"
 
@@ -28,6 +29,7 @@ struct window {
     oriel_win_t native;
     MPI_Win handle;
     MPI_Group group;
+    struct group_ranks posted, started;
     MPI_Errhandler handler;
     struct window_memory memory;
     int disp_unit; /* Its attribute points to an `int`. */
