@@ -51,7 +51,9 @@ INLINE void piece_update(uintptr_t memory, struct action action, const struct pi
 {
     const struct side *side = piece->side;
     const struct side target = {memory + side[SIDE_TARGET].at, side[SIDE_TARGET].stride};
-    if (action.verb == VERB_FETCH)
+    if (action.verb == VERB_FETCH && piece->blocks == 1 && action.element < ELEMENTS_DENSE)
+        copy_bytes((void *)side[SIDE_RESULT].at, (const void *)target.at, piece->bytes);
+    else if (action.verb == VERB_FETCH)
         action_copier(action)(side[SIDE_RESULT], target, piece->bytes, piece->blocks);
     if (action.op != ORIEL_NO_OP)
         elements[action.element].kernels[action.op](target, side[SIDE_ORIGIN], piece->bytes,
@@ -82,12 +84,12 @@ INLINE void direct_apply_block(const struct hub *hub, struct control *control, u
         copy_bytes(result, (const void *)(memory + at), bytes);
     } else if (bytes == elements[action.element].span) {
         direct_update_one(hub, control, memory, action, at, origin, result);
+    } else if (LIKELY(is_in_one_stripe(at, bytes))) {
+        const struct piece in_registers = piece_of_block(at, bytes, origin, result);
+        stripe_update(hub, control, memory, action, &in_registers);
     } else {
         const struct piece piece = piece_of_block(at, bytes, origin, result);
-        if (LIKELY(is_in_one_stripe(at, bytes)))
-            stripe_update(hub, control, memory, action, &piece);
-        else
-            direct_update(hub, control, memory, action, &piece);
+        direct_update(hub, control, memory, action, &piece);
     }
 }
 
