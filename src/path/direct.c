@@ -50,40 +50,62 @@ void direct_update_one(const struct hub *hub, struct control *control, uintptr_t
         action_copier(action)(side_at(result, 0), side_at(old, 0), span, 1);
 }
 
-/* How many blocks, from the first, which does, lie wholly in its stripe. */
-static size_t blocks_in_stripe(const struct piece *piece)
+/* How many of `blocks`, from the first, which does, lie wholly in its stripe. */
+INLINE size_t blocks_in_stripe(struct side side, size_t bytes, size_t blocks)
 {
-    const struct side *side = &piece->side[SIDE_TARGET];
-    const size_t before = side->at % STRIPE_BYTES, after = STRIPE_BYTES - before - piece->bytes;
-    if (piece->blocks == 1 || !side->stride)
-        return piece->blocks;
-    return MIN(piece->blocks, 1 + (side->stride > 0 ? after / (size_t)side->stride
-                                                    : before / -(size_t)side->stride));
+    const size_t before = side.at % STRIPE_BYTES, step = (size_t)labs(side.stride);
+    const size_t slack = side.stride < 0 ? before : STRIPE_BYTES - before - bytes;
+    return step * (blocks - 1) <= slack ? blocks : step > slack ? 1 : 1 + slack / step;
 }
 
-void direct_update(const struct hub *hub, struct control *control, uintptr_t memory,
-                   struct action action, const struct piece *piece)
+/* One block of the piece, which lies in several stripes. */
+static NOINLINE void update_block(const struct hub *hub, struct control *control, uintptr_t memory,
+                                  struct action action, const struct piece *piece, size_t index)
 {
     const size_t span = elements[action.element].span;
-    const struct side *first = &piece->side[SIDE_TARGET];
-    /* The loop would do the same, after a copy of the piece and a division. */
-    if (piece->bytes * piece->blocks > span && !piece->used && first->stride >= 0 &&
-        is_in_one_stripe(first->at, (piece->blocks - 1) * (size_t)first->stride + piece->bytes)) {
-        stripe_update(hub, control, memory, action, piece);
-        return;
-    }
-    for (struct piece rest = *piece; rest.blocks;) {
+    struct piece rest = *piece;
+    piece_skip(&rest, index);
+    for (rest.blocks = 1; rest.blocks;) {
         const size_t at = rest.side[SIDE_TARGET].at + rest.used;
-        const size_t room = STRIPE_BYTES - at % STRIPE_BYTES;
-        const bool whole = !rest.used && rest.bytes <= room;
         const struct piece part =
-            piece_take(&rest, whole ? rest.bytes * blocks_in_stripe(&rest) : MAX(room, span), span);
-        if (part.bytes == span && part.blocks == 1)
+            piece_take(&rest, MAX(STRIPE_BYTES - at % STRIPE_BYTES, span), span);
+        if (part.bytes == span)
             direct_update_one(hub, control, memory, action, at,
                               (const void *)part.side[SIDE_ORIGIN].at,
                               (void *)part.side[SIDE_RESULT].at);
         else
             stripe_update(hub, control, memory, action, &part);
+    }
+}
+
+INLINE struct side side_after(struct side side, size_t blocks)
+{
+    side_skip(&side, blocks);
+    return side;
+}
+
+void direct_update(const struct hub *hub, struct control *control, uintptr_t memory,
+                   struct action action, const struct piece *piece)
+{
+    const size_t bytes = piece->bytes, blocks = piece->blocks;
+    if (bytes * blocks == elements[action.element].span) {
+        direct_update_one(hub, control, memory, action, piece->side[SIDE_TARGET].at, (const void *)piece->side[SIDE_ORIGIN].at, (void *)piece->side[SIDE_RESULT].at);
+        return;
+    }
+    for (size_t done = 0, count = 0; done < blocks; done += count) {
+        const struct side target = side_after(piece->side[SIDE_TARGET], done);
+        if (UNLIKELY(!is_in_one_stripe(target.at, bytes))) {
+            update_block(hub, control, memory, action, piece, done);
+            count = 1;
+            continue;
+        }
+        count = blocks_in_stripe(target, bytes, blocks - done);
+        stripe_update(hub, control, memory, action,
+                      &(struct piece){bytes,
+                                      count,
+                                      {target, side_after(piece->side[SIDE_ORIGIN], done),
+                                       side_after(piece->side[SIDE_RESULT], done)},
+                                      0});
     }
 }
 

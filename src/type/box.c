@@ -77,7 +77,7 @@ bool box_start(struct box *box, struct nest *const nests[SIDES])
         struct level *level = &box->levels[box->depth];
         if (box->depth == BOX_LEVELS || !level_take(level, nests))
             return false;
-        if (run->count < RUN_LEAST && level->count > run->count)
+        if (run->count < RUN_LEAST && level->count >= 2 * run->count)
             run = level;
     }
     /* A longer run makes fewer pieces, but each of those goes through the same memory. */

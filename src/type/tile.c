@@ -20,7 +20,8 @@ static struct period period_of_struct(const struct cursor *cursor, size_t copies
     period.stride = top == cursor->frames ? cursor->outer.stride : top[-1].part->stride;
     ptrdiff_t low = 0, high = 0;
     for (const struct part *first = top->part - 1, *part = first; part < top->end; part++) {
-        if (!part_is_slight(part))
+        if (part->inner || part->bytes > CRUMB_MOST ||
+            part->count >= MAX(MIN(copies, TILE_COPIES) / 2, RUN_LEAST))
             return (struct period){0};
         ptrdiff_t start = (ptrdiff_t)((uintptr_t)part->offset - (uintptr_t)first->offset);
         ptrdiff_t end = start + (ptrdiff_t)part->bytes;
