@@ -71,11 +71,10 @@ static inline bool action_fits(struct action action)
                            : action.op == ORIEL_NO_OP && action.verb == VERB_FETCH;
 }
 
-/* Crumbs have one local side, and are copied whole, with any gap inside a pair. */
+/* Crumbs are copied whole, with any gap inside a pair. */
 static inline bool action_takes_crumbs(struct action action)
 {
-    return action_fetches(action) != (action_sends(action) > 0) &&
-           !elements[action.element].value_bytes;
+    return action.verb != VERB_SWAP && !elements[action.element].value_bytes;
 }
 
 /* Copies fetched data, leaving the gap inside a pair alone. */

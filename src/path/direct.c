@@ -89,7 +89,9 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
 {
     const size_t bytes = piece->bytes, blocks = piece->blocks;
     if (bytes * blocks == elements[action.element].span) {
-        direct_update_one(hub, control, memory, action, piece->side[SIDE_TARGET].at, (const void *)piece->side[SIDE_ORIGIN].at, (void *)piece->side[SIDE_RESULT].at);
+        direct_update_one(hub, control, memory, action, piece->side[SIDE_TARGET].at,
+                          (const void *)piece->side[SIDE_ORIGIN].at,
+                          (void *)piece->side[SIDE_RESULT].at);
         return;
     }
     for (size_t done = 0, count = 0; done < blocks; done += count) {
@@ -119,6 +121,8 @@ INLINE void update_crumbs(const struct hub *hub, struct control *control, uintpt
     for (size_t i = 0, done = 0; i < crumbs.count; done += crumb_bytes(&crumbs, i++)) {
         const size_t at = trail_at(crumbs.there, i, done), bytes = crumb_bytes(&crumbs, i);
         void *here = (void *)trail_at(crumbs.here, i, done);
+        const void *origin =
+            action.verb == VERB_FETCH ? (const void *)(crumbs.operands + done) : here;
         atomic_uint *stripe = is_in_one_stripe(at, bytes) ? stripe_at(control, at) : NULL;
         if (stripe != held) {
             if (held)
@@ -127,11 +131,11 @@ INLINE void update_crumbs(const struct hub *hub, struct control *control, uintpt
                 stripe_lock(hub, stripe);
         }
         if (LIKELY(held && are_words)) {
-            word_update(action, action.element, sizeof(uint64_t), (void *)(memory + at), here, here,
-                        here);
+            word_update(action, action.element, sizeof(uint64_t), (void *)(memory + at), origin,
+                        origin, here);
             continue;
         }
-        const struct piece piece = piece_of_block(at, bytes, here, here);
+        const struct piece piece = piece_of_block(at, bytes, origin, here);
         if (LIKELY(held))
             piece_update(memory, action, &piece);
         else

@@ -44,10 +44,11 @@ oriel_status_t batch_add_crumbs(struct target *target, struct action action,
 {
     const size_t list = crumbs->there.offsets ? sizeof(struct roll) + lists_bytes(crumbs) : 0;
     const size_t sent = crumbs->bytes * action_sends(action);
+    const bool fetches = action_fetches(action);
     struct stage *stage = NULL;
     struct record *record = NULL;
     TRY(batch_await_credit(target));
-    if (!sent && crumbs->here.offsets && !(stage = pool_get(&stages)))
+    if (fetches && crumbs->here.offsets && !(stage = pool_get(&stages)))
         return OUT_OF_MEMORY("an operation");
     const oriel_status_t status =
         batch_add_record(target, action, crumbs->there.at, crumbs->bytes,
@@ -64,7 +65,8 @@ oriel_status_t batch_add_crumbs(struct target *target, struct action action,
         lists_write((char *)(roll + 1), crumbs, crumbs->there.offsets);
     }
     if (sent)
-        copy_crumbs(trail_packed((uintptr_t)(record + 1) + list), crumbs->here, crumbs);
+        copy_crumbs(trail_packed((uintptr_t)(record + 1) + list),
+                    fetches ? trail_packed(crumbs->operands) : crumbs->here, crumbs);
     if (stage)
         stage_start(target, stage, crumbs);
     return target_check(target);

@@ -121,8 +121,9 @@ static const char *serve_crumbs(struct target *origin, struct action action,
                                action_sends(action) ? data + done : NULL, NULL);
             perform(origin, action, &piece);
         }
-    } else if (action_sends(action) || (reply = reply_open(origin, crumbs.bytes))) {
+    } else if (!action_fetches(action) || (reply = reply_open(origin, crumbs.bytes))) {
         crumbs.here = trail_packed((uintptr_t)(reply ? reply->body + reply->used : data));
+        crumbs.operands = (uintptr_t)data;
         direct_apply_crumbs(hub, hub->control, region_origin(region), action, &crumbs);
         if (reply)
             reply->used += crumbs.bytes;

@@ -28,11 +28,16 @@ static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action
             TRY(visit(job, action, &piece));
         return ORIEL_OK;
     }
-    *moved =
-        visit_crumbs && action_takes_crumbs(action) &&
-        walk_crumbs(cursors[SIDE_TARGET],
-                    cursors[action_fetches(action) ? SIDE_RESULT : SIDE_ORIGIN], &lists, &crumbs);
-    return *moved ? visit_crumbs(job, action, &crumbs) : ORIEL_OK;
+    const bool fetches = action_fetches(action);
+    struct cursor *operands = fetches ? cursors[SIDE_ORIGIN] : NULL;
+    *moved = visit_crumbs && action_takes_crumbs(action) &&
+             (!operands || operands->bytes == job->bytes) &&
+             walk_crumbs(cursors[SIDE_TARGET], cursors[fetches ? SIDE_RESULT : SIDE_ORIGIN], &lists,
+                         &crumbs);
+    if (!*moved)
+        return ORIEL_OK;
+    crumbs.operands = operands ? cursor_take(operands, crumbs.bytes, 1).at : 0;
+    return visit_crumbs(job, action, &crumbs);
 }
 
 static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)

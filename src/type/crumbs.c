@@ -151,7 +151,8 @@ static bool list_blocks(struct cursor *there, struct cursor *here,
                               differences ? 0 : first,
                               lists->sizes,
                               {far_start.at, total > far_start.left ? lists->there : NULL},
-                              {near_start.at, total > near_start.left ? lists->here : NULL}};
+                              {near_start.at, total > near_start.left ? lists->here : NULL},
+                              0};
     return true;
 }
 

@@ -18,10 +18,11 @@ static struct period period_of_struct(const struct cursor *cursor, size_t copies
     if (top->end - top->part >= MEMBERS_MOST)
         return (struct period){0};
     period.stride = top == cursor->frames ? cursor->outer.stride : top[-1].part->stride;
+    /* A member with about as many blocks as the tile has copies makes as good a piece itself. */
+    const size_t too_many = MAX(MIN(copies, TILE_COPIES) / 2, RUN_LEAST);
     ptrdiff_t low = 0, high = 0;
     for (const struct part *first = top->part - 1, *part = first; part < top->end; part++) {
-        if (part->inner || part->bytes > CRUMB_MOST ||
-            part->count >= MAX(MIN(copies, TILE_COPIES) / 2, RUN_LEAST))
+        if (part->inner || part->bytes > CRUMB_MOST || part->count >= too_many)
             return (struct period){0};
         ptrdiff_t start = (ptrdiff_t)((uintptr_t)part->offset - (uintptr_t)first->offset);
         ptrdiff_t end = start + (ptrdiff_t)part->bytes;

@@ -8,7 +8,7 @@
 #include "net/segment.h"
 #include "net/ucx.h"
 #include "path/direct.h"
-#include "path/message.h"
+#include "path/reply.h"
 
 enum { RANKS = 3, COUNTERS = 2, REGIONS = 3, GETS_MOST = 16, NOWHERE = 1000 };
 enum { STATIC, DYNAMIC, FREED, WINDOWS };
@@ -90,7 +90,7 @@ static void start_gather(input_t *input, struct target *target)
     if (result_count == GETS_MOST)
         return;
     const uintptr_t result = (uintptr_t)(results[result_count++] = malloc(24));
-    const struct crumbs crumbs = {3, 18, 0, sizes, {take(input, 1), offsets}, {result, offsets}};
+    const struct crumbs crumbs = {3, 18, 0, sizes, {take(input, 1), offsets}, {result, offsets}, 0};
     assert(batch_add_crumbs(target, (struct action)GET_ACTION(0), &crumbs) == ORIEL_OK);
     batch_ship(target, 0);
 }
@@ -159,6 +159,23 @@ static void act(input_t *input, uint32_t freed_port)
     }
 }
 
+/* No input is long enough to ask for more than a batch may fetch in small records. */
+static void check_fetch_limit(void)
+{
+    enum { BYTES = 2048, MOST = 2 * FETCH_MOST / BYTES };
+    static struct record gets[MOST + 1];
+    for (size_t i = 0; i <= MOST; i++)
+        gets[i] = (struct record){VERB_GET, ELEMENT_BYTE, ORIEL_NO_OP, 0, BYTES, 0};
+    window_open(&windows[STATIC], STATIC);
+    struct target *origin = target_make(&windows[STATIC].hub, 0);
+    for (size_t count = MOST; count <= MOST + 1; count++) {
+        const struct message batch = {.body = (char *)gets, .body_bytes = count * sizeof *gets};
+        assert(serve_records(origin, &batch) == (count == MOST));
+        reply_send(origin, 0);
+    }
+    window_close(&windows[STATIC]);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static char registered[64];
@@ -166,6 +183,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!valid.key) {
         start_oriel();
         assert(memory_register(registered, sizeof registered, &valid) == ORIEL_OK);
+        worker_enter();
+        check_fetch_limit();
+        worker_leave();
     }
     worker_enter();
     /* The freed window's slot goes to a live one, which a stale message must not reach. */

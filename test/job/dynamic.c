@@ -242,6 +242,16 @@ CASE(dynamic, an_irregular_get_with_a_block_in_a_gap_misplaces_nothing, .min_ran
     status = oriel_get(spread, 1, type, right, word_at(&w, right, 0), 1, type, w.win);
     REFUSED(completed(status, &w), ORIEL_ERR_RANGE, "attach");
     CHECK_BYTES(spread, ((int64_t[]){1, 0, 2, 3, 0, -1, 0, 5, 6, 0, 7}), sizeof spread);
+    if (!window_has_ucp_atomics(&w)) {
+        static const int64_t tens[] = {10, 20, 30, 40, 50, 60, 70};
+        int64_t old[11] = {[5] = -1};
+        status = oriel_get_accumulate(tens, 7, ORIEL_INT64, old, 1, type, right,
+                                      word_at(&w, right, 0), 1, type, ORIEL_SUM, w.win);
+        REFUSED(completed(status, &w), ORIEL_ERR_RANGE, "attach");
+        window_settle(&w);
+        CHECK_BYTES(old, spread, sizeof old);
+        CHECK_BYTES(memory, ((int64_t[]){11, 0, 22, 33, 0, 4, 0, 55, 66, 0, 77}), sizeof memory);
+    }
     barrier();
     window_close_locked(&w);
     OK(oriel_type_free(&type));

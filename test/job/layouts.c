@@ -122,6 +122,20 @@ CASE(layouts, irregular_layouts_meet_packed_data_and_themselves, .each_flavor = 
     window_close_locked(&w);
 }
 
+/* With a packed origin, a call that updates and fetches goes in lists too. */
+CASE(layouts, packed_operands_update_and_fetch_irregular_layouts, .each_flavor = true)
+{
+    enum { WORDS = 20 * SAMPLE_UNIT };
+    static const size_t kinds[] = {SAMPLE_CONTIGUOUS, SAMPLE_SCATTERED, SAMPLE_SHUFFLED,
+                                   SAMPLE_RAGGED};
+    window_t w = open_for(WORDS);
+    for (size_t far = 0; far < COUNT(kinds); far++)
+        for (size_t result = 0; result < COUNT(kinds); result++)
+            try_layouts(&w, (size_t[]){SAMPLE_CONTIGUOUS, kinds[far], kinds[result]}, WORDS,
+                        GET_ACCUMULATE);
+    window_close_locked(&w);
+}
+
 /* One copy of a few blocks has a short cut too, but not against another shape. */
 CASE(layouts, lone_structs_meet_packed_data_and_one_another, .each_flavor = true)
 {

@@ -153,12 +153,22 @@ static void ragged(sample_t *s, ptrdiff_t n)
 }
 
 /* A short vector that only the call's count repeats. */
+static void repeated(sample_t *s, ptrdiff_t n, ptrdiff_t words)
+{
+    OK(oriel_type_vector(words, 1, 2 * WORD, ORIEL_INT64, &s->type));
+    s->count = n / words;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i / words * (2 * words - 1) + i % words * 2;
+}
+
 static void triples(sample_t *s, ptrdiff_t n)
 {
-    OK(oriel_type_vector(3, 1, 2 * WORD, ORIEL_INT64, &s->type));
-    s->count = n / 3;
-    for (ptrdiff_t i = 0; i < n; i++)
-        s->places[i] = i / 3 * 5 + i % 3 * 2;
+    repeated(s, n, 3);
+}
+
+static void dozens(sample_t *s, ptrdiff_t n)
+{
+    repeated(s, n, 12);
 }
 
 sample_t sample_make(size_t which, size_t words)
@@ -180,6 +190,7 @@ sample_t sample_make(size_t which, size_t words)
         [SAMPLE_SHUFFLED] = {"shuffled", shuffled},
         [SAMPLE_RAGGED] = {"ragged", ragged},
         [SAMPLE_TRIPLES] = {"triples", triples},
+        [SAMPLE_DOZENS] = {"dozens", dozens},
     };
     sample_t sample = {table[which].name, NULL, 1, words, allocate(words * sizeof(ptrdiff_t))};
     table[which].make(&sample, (ptrdiff_t)words);

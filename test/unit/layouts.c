@@ -264,6 +264,8 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
     }
     const size_t two_lists[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0};
     cr_expect_gt(check_fine_walk(two_lists, words, 2, SIZE_MAX).handfuls, most);
+    const size_t unlike_blocks[] = {SAMPLE_BOX, SAMPLE_DOZENS, 0};
+    cr_expect_gt(check_fine_walk(unlike_blocks, words, 2, SIZE_MAX).tiles, most);
 }
 
 Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
