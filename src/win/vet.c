@@ -12,7 +12,8 @@
 static bool is_in_data_segment(uintptr_t start, size_t size)
 {
     static _Atomic uintptr_t known_end; /* relaxed: any end that the heap has had will do */
-    if (start < getauxval(AT_PHDR))
+    /* Stacks and mappings lie far above, and need not pay for asking where the heap ends. */
+    if (start - getauxval(AT_PHDR) > (uintptr_t)1 << 40)
         return false;
     if (start + size <= atomic_load_explicit(&known_end, memory_order_relaxed))
         return true;
