@@ -23,8 +23,16 @@
 /* This model reaches a variable in one instruction; its space is scarce, so keep to words. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Each argument is evaluated once, since another rank or thread may change it meanwhile. */
+#define MIN(a, b) EXTREME(a, <, b, __COUNTER__)
+#define MAX(a, b) EXTREME(a, >, b, __COUNTER__)
+#define EXTREME(a, beats, b, serial) EXTREME_NAMED(a, beats, b, serial)
+#define EXTREME_NAMED(a, beats, b, serial)                                                         \
+    __extension__({                                                                                \
+        __typeof__(1 ? (a) : (b)) left##serial = (a), right##serial = (b);                         \
+        left##serial beats right##serial ? left##serial : right##serial;                           \
+    })
+
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 

@@ -43,7 +43,6 @@ void reply_lend(struct target *origin, struct action get, const char *memory, si
     if (!list_linked(&origin->borrowing))
         list_append(&origin->hub->borrowers, &origin->borrowing);
     for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
-        /* Asked once, outside MIN: the room grows the moment that the origin accepts the ring. */
         const size_t room = parcel_tail_room(reply, origin, is_worth_a_reference(get, bytes));
         reply->tail = memory;
         reply->tail_bytes = MIN(bytes, room & -(size_t)CACHE_LINE);

@@ -83,7 +83,7 @@ static size_t choose_size(const draft_t *draft)
 {
     size_t most = draft->plot->count;
     if (draft->window->ucp_atomics && is_atomic(draft->action))
-        most = MIN(most, one_in(DICE, 10) ? UCP_ELEMENTS_MOST : 2);
+        most = one_in(DICE, 10) ? MIN(most, UCP_ELEMENTS_MOST) : MIN(most, 2);
     if (is_single(draft->action))
         return 1;
     if (one_in(DICE, 100))

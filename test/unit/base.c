@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Status texts, and structs that can grow. */
+/* Status texts, structs that can grow, and the small tools. */
 #include "base/base.h"
 
 #include <criterion/criterion.h>
@@ -27,4 +27,17 @@ Test(structs, members_that_the_caller_does_not_know_are_zero)
     cr_assert_eq(struct_read(&ours, sizeof ours, &older), ORIEL_OK);
     cr_expect(ours.flags == 1 && ours.value == 0);
     cr_expect_eq(struct_read(&ours, sizeof ours, &(oriel_signal_t){0}), ORIEL_ERR_ARG);
+}
+
+static size_t room_that_grows(size_t *room)
+{
+    return *room *= 100;
+}
+
+Test(extremes, an_argument_that_changes_is_read_once)
+{
+    size_t room = 1;
+    cr_expect_eq(MIN((size_t)500, room_that_grows(&room)), 100);
+    cr_expect_eq(MAX(room_that_grows(&room), MIN(room, 7)), 10000);
+    cr_expect_eq(room, 10000);
 }
