@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "net/segment.h"
 
+#include "net/worker.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <search.h>
@@ -104,7 +106,8 @@ static oriel_status_t file_extend(size_t length, bool is_arena, struct mapping *
     /* Going past the limit would raise a signal. */
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file_end + length > limit.rlim_cur)
         return FAIL(ORIEL_ERR_NO_MEMORY, "%zu bytes of shared memory exceed `ulimit -f`", length);
-    TRY(mapping_new(&(struct stretch){getpid(), file, file_end, length, is_arena}, file, mapping));
+    TRY(mapping_new(&(struct stretch){worker.process, file, file_end, length, is_arena}, file,
+                    mapping));
     file_end += length;
     return ORIEL_OK;
 }

@@ -50,8 +50,7 @@ INLINE bool level_take(struct level *level, struct nest *const nests[SIDES])
     return true;
 }
 
-/* Whether each level steps over all that lies within it, so that their order makes no difference.
- */
+/* Whether each level steps over all that lies within it, so that any order will do. */
 static bool levels_are_apart(const struct box *box, struct nest *const nests[SIDES])
 {
     for (int i = 0; i < SIDES; i++) {

@@ -21,9 +21,7 @@ oriel_status_t agree_by(gather_fn *gather, void *group, int ranks, oriel_status_
                         struct vote *mine, size_t bytes, void *rows)
 {
     /* Taken first, since the host's progress may overwrite this thread's message. */
-    struct complaint complaint;
-    if (status != ORIEL_OK)
-        complaint = complaint_of(status);
+    const struct complaint complaint = complaint_of(status);
     char *all = malloc_vital((size_t)ranks * MAX(bytes, sizeof complaint));
     if (!all)
         return OUT_OF_MEMORY("a collective call");
@@ -34,8 +32,6 @@ oriel_status_t agree_by(gather_fn *gather, void *group, int ranks, oriel_status_
         memcpy(&vote, all + (size_t)rank * bytes, sizeof vote);
         if (vote.status == ORIEL_OK)
             continue;
-        if (mine->status == ORIEL_OK)
-            complaint = complaint_of(ORIEL_OK);
         status = gather(group, &complaint, all, sizeof complaint);
         if (status == ORIEL_OK)
             status = complaint_report((const struct complaint *)(void *)all + rank, rank);

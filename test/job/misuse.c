@@ -308,8 +308,7 @@ CASE(misuse, an_assertion_or_lock_type_that_the_call_does_not_take)
     check_unharmed_and_close(&w);
 }
 
-/* A device's memory looks like the middle page here: it has addresses, which the CPU cannot read.
- */
+/* A device's memory is like the middle page here: it has addresses that the CPU cannot read. */
 CASE(misuse, memory_that_the_cpu_cannot_read)
 {
     static char fixed[SIZE];

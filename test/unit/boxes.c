@@ -3,16 +3,17 @@
 #include "type/box.h"
 
 #include "support/check.h"
+#include "support/ranks.h"
 
 #include <criterion/criterion.h>
 
 enum { FACTORS = 5, REACH = 1 << 16, ROOM = 2 * REACH };
 
-static unsigned seed = 1;
+static uint64_t seed = 1;
 
 static ptrdiff_t draw(ptrdiff_t below)
 {
-    return rand_r(&seed) % below;
+    return (ptrdiff_t)(next_random(&seed) % (uint64_t)below);
 }
 
 /* Nested vectors of bytes with these counts. Some steps are dense, backward, or too short. */
