@@ -102,6 +102,16 @@ static oriel_status_t part_nest(struct part *part, size_t count, ptrdiff_t strid
     return ORIEL_OK;
 }
 
+/* On failure too, `part` holds what must be released. */
+INLINE oriel_status_t block_make(struct part *part, const struct recipe *recipe, size_t block,
+                                 const struct oriel_type *old, enum view view)
+{
+    *part = part_share(old->root[view]);
+    const oriel_status_t status = part_nest(part, recipe->lengths[block], old->extent);
+    part->offset = (ptrdiff_t)((uintptr_t)part->offset + (uintptr_t)recipe->displacements[block]);
+    return status;
+}
+
 static oriel_status_t group_append(struct shape *shape, const struct recipe *recipe,
                                    struct group group, enum view view)
 {
@@ -116,9 +126,8 @@ static oriel_status_t group_append(struct shape *shape, const struct recipe *rec
                                               .count = 1,
                                               .bytes = length * root.bytes});
         } else if (length) {
-            struct part part = part_share(root);
-            const oriel_status_t status = part_nest(&part, length, extent);
-            part.offset = (ptrdiff_t)((uintptr_t)part.offset + shift);
+            struct part part;
+            const oriel_status_t status = block_make(&part, recipe, i, group.old, view);
             shape_append(shape, part);
             TRY(status);
         }
@@ -126,10 +135,14 @@ static oriel_status_t group_append(struct shape *shape, const struct recipe *rec
     return ORIEL_OK;
 }
 
-/* On failure too, the view's root holds what must be released. */
-static oriel_status_t assemble(const struct recipe *recipe, enum view view, struct oriel_type *type)
+static oriel_status_t join_blocks(struct part *root, const struct recipe *recipe, enum view view,
+                                  uint8_t element)
 {
-    struct part *root = &type->root[view];
+    if (recipe->blocks == 1) {
+        const struct oriel_type *old = NULL;
+        TRY(type_resolve(recipe->types[0], &old));
+        return block_make(root, recipe, 0, old, view);
+    }
     struct shape *shape = shape_new(recipe->blocks);
     if (!shape)
         return OUT_OF_MEMORY("a layout");
@@ -138,12 +151,18 @@ static oriel_status_t assemble(const struct recipe *recipe, enum view view, stru
         TRY(group_next(recipe, &group));
         TRY(group_append(shape, recipe, group, view));
     }
-    if (shape->count == 1) {
-        *root = shape->parts[0];
-        free(shape);
-    } else {
-        TRY(shape_list_handfuls(shape, type->element));
-    }
+    if (shape->count != 1)
+        return shape_list_handfuls(shape, element);
+    *root = shape->parts[0];
+    free(shape);
+    return ORIEL_OK;
+}
+
+/* On failure too, the view's root holds what must be released. */
+static oriel_status_t assemble(const struct recipe *recipe, enum view view, struct oriel_type *type)
+{
+    struct part *root = &type->root[view];
+    TRY(join_blocks(root, recipe, view, type->element));
     TRY(part_nest(root, recipe->repeats, recipe->stride));
     if (root->inner && root->inner->depth > ORIEL_TYPE_MAX_DEPTH)
         return FAIL(ORIEL_ERR_TYPE, "a layout may nest %d levels deep", ORIEL_TYPE_MAX_DEPTH);
