@@ -131,9 +131,6 @@ oriel_status_t hub_open(struct hub *hub, struct roster *roster)
     list_init(&hub->requests);
     list_init(&hub->borrowers);
     list_init(&hub->regions);
-    hub->targets = malloc((size_t)roster->size * sizeof *hub->targets);
-    if (!hub->targets)
-        return OUT_OF_MEMORY("a table of ranks");
     hub->rank = roster->rank;
     hub->ranks = roster->size;
     atomic_init(&hub->stamp, 1);
@@ -166,7 +163,6 @@ void hub_close(struct hub *hub)
         if (hub_target(hub, rank) != &no_target)
             target_destroy(hub_target(hub, rank));
     port_close(&hub->port);
-    free(hub->targets);
     free(hub->extents);
     free(hub->key_table);
 }

@@ -181,7 +181,6 @@ struct lease {
 
 struct hub {
     _Atomic uint64_t stamp;
-    struct target *_Atomic *targets; /* by rank; `no_target` until first use */
     int ranks, rank;
     struct control *control;
     unsigned paths; /* a set of oriel_path_t */
@@ -205,12 +204,14 @@ struct hub {
     struct list regions;
     void *region_tree;
     struct region *last_region;
-    _Atomic uint64_t taken[3]; /* operations, by path; relaxed */
+    _Atomic uint64_t taken[3];        /* operations, by path; relaxed */
+    struct target *_Atomic targets[]; /* by rank; `no_target` until first use */
 };
 
 extern INTERNAL struct target no_target;
 
-/* On failure, as after success, call hub_close(). */
+/* Needs room for the targets. On failure, as after success, call hub_close().
+ */
 oriel_status_t hub_open(struct hub *hub, struct roster *roster);
 void hub_close(struct hub *hub);
 /* After the last hub is closed and the worker is gone. */

@@ -43,7 +43,9 @@ static oriel_status_t begin(struct creation *creation, const struct wish *wish, 
                     wish->extent.size, wish->extent.unit);
     if (wish->flavor == ORIEL_FLAVOR_CREATE)
         TRY(memory_vet(base, wish->extent.size));
-    struct oriel_win *win = creation->win = calloc(1, sizeof *win);
+    const size_t ranks = (size_t)creation->team->roster->size;
+    struct oriel_win *win = creation->win =
+        calloc(1, sizeof *win + ranks * sizeof *win->hub.targets);
     if (!win)
         return OUT_OF_MEMORY("a window");
     win->flavor = wish->flavor;

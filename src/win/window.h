@@ -16,8 +16,6 @@ struct group {
 };
 
 struct oriel_win {
-    struct hub hub;
-
     /* Relaxed: the program itself must order an epoch's calls against its operations. */
     _Atomic enum access access;
     atomic_int locks;
@@ -44,6 +42,7 @@ struct oriel_win {
     struct info_text *text;
     unsigned number; /* for statistics; 0 until the window is complete */
     struct list link;
+    struct hub hub; /* last, so that a target is one load from the handle */
 };
 
 /* window.c */

@@ -21,8 +21,11 @@ static const struct range ranges[WINDOWS][REGIONS] = {
 };
 
 static struct window {
-    struct hub hub;
     struct region regions[REGIONS];
+    union {
+        struct hub hub;
+        char with_targets[sizeof(struct hub) + sizeof(struct target *[RANKS])];
+    };
 } windows[WINDOWS];
 static void *results[GETS_MOST];
 static size_t result_count;
@@ -33,8 +36,9 @@ static void window_open(struct window *window, int kind)
 {
     struct roster *roster = roster_new(1, RANKS, true);
     struct hub *hub = &window->hub;
-    *window = (struct window){
-        .hub = {.paths = ORIEL_PATH_MESSAGE, .dynamic = kind == DYNAMIC, .counters = COUNTERS}};
+    memset(window, 0, sizeof *window);
+    *hub =
+        (struct hub){.paths = ORIEL_PATH_MESSAGE, .dynamic = kind == DYNAMIC, .counters = COUNTERS};
     for (int rank = 0; rank < RANKS; rank++)
         roster->ids[rank] = own_card->id;
     assert(hub_open(hub, roster) == ORIEL_OK);

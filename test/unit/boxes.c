@@ -68,7 +68,8 @@ static size_t check_box(oriel_type_t types[SIDES], size_t count)
         for (struct piece piece;
              walk_next((struct cursor *[]){&cursors[0], &cursors[1], &cursors[2]}, &piece);)
             trace_piece(walked, piece);
-        cr_assert(memcmp(walked, counted, sizeof walked) == 0, "the seed has come to %u", seed);
+        cr_assert(memcmp(walked, counted, sizeof walked) == 0, "the seed has come to %zu",
+                  (size_t)seed);
     }
     for (int side = 0; side < SIDES; side++)
         OK(oriel_type_free(&types[side]));
