@@ -52,8 +52,7 @@ static oriel_status_t check_elements(struct job *job)
     return action_fits(job->action) ? ORIEL_OK : action_misfit(job->action);
 }
 
-/* Most layouts are one run of blocks. If all sides have the same run, or one block, so is the call.
- */
+/* If all sides have the same run of blocks, or one block, the call is one piece. */
 INLINE bool read_runs(struct job *job)
 {
     struct piece piece = {.bytes = job->bytes, .blocks = 1};

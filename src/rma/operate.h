@@ -80,8 +80,8 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
 }
 
 /*
- * The short cut for a plain call: one block on the direct
- * path, or a small record by message. False, with nothing done, for all that operate() must see to.
+ * The short cut for a plain call: one block on the direct path, or a small record by message.
+ * False, with nothing done, for all that operate() must see to.
  */
 INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank, ptrdiff_t disp,
                           size_t count, oriel_type_t type, const void *origin, void *result,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Put and get. Each tries a direct word, any plain call, a simple layout, then the rest. */
+/* Put and get. Each tries a direct word or block, any plain call, a simple layout, and the rest. */
 #include "rma/operate.h"
 
 #define THERE target, disp, BUFFER(NULL, target_count, target_type)
@@ -7,20 +7,6 @@
 #define PUT(flags) (struct action) PUT_ACTION(flags), THERE, HERE, NO_BUFFER
 #define GET(flags) (struct action) GET_ACTION(flags), THERE, NO_BUFFER, HERE
 #define ARGUMENTS origin, origin_count, origin_type, target, disp, target_count, target_type, win
-
-/* Whether the call moves 8 plain bytes to or from a direct target, and if so, where they are. */
-INLINE bool is_mapped_word(const void *origin, size_t count, oriel_type_t type, int rank,
-                           ptrdiff_t disp, const struct oriel_win *win, void **word)
-{
-    struct target *target = NULL;
-    size_t offset = 0;
-    if (UNLIKELY((uintptr_t)type >= ELEMENTS_DENSE || count != per_word[(uintptr_t)type] ||
-                 !is_fast(win, rank, &target) || !origin ||
-                 !locate(target, disp, sizeof(uint64_t), &offset) || !count))
-        return false;
-    *word = (void *)(target->memory + offset);
-    return true;
-}
 
 /* The size of `count` of a type if they are one block from its start, or else 0. */
 INLINE size_t block_bytes(oriel_type_t type, size_t count)
@@ -116,7 +102,7 @@ static NOINLINE oriel_status_t get_any(void *origin, size_t origin_count, oriel_
     return operate_with(win, GET(0), 0, NULL);
 }
 
-static NOINLINE oriel_status_t put_alike(const void *origin, size_t count, oriel_type_t type,
+static NOINLINE oriel_status_t put_plain(const void *origin, size_t count, oriel_type_t type,
                                          int target, ptrdiff_t disp, oriel_win_t win)
 {
     oriel_status_t status = ORIEL_OK;
@@ -126,7 +112,7 @@ static NOINLINE oriel_status_t put_alike(const void *origin, size_t count, oriel
     return put_any(origin, count, type, target, disp, count, type, win);
 }
 
-static NOINLINE oriel_status_t get_alike(void *origin, size_t count, oriel_type_t type, int target,
+static NOINLINE oriel_status_t get_plain(void *origin, size_t count, oriel_type_t type, int target,
                                          ptrdiff_t disp, oriel_win_t win)
 {
     oriel_status_t status = ORIEL_OK;
@@ -136,16 +122,62 @@ static NOINLINE oriel_status_t get_alike(void *origin, size_t count, oriel_type_
     return get_any(origin, count, type, target, disp, count, type, win);
 }
 
+/* Whether the call moves 8 plain bytes within a direct target, and if so, where they are. */
+INLINE bool is_word(const void *origin, size_t count, oriel_type_t type,
+                    const struct target *direct, ptrdiff_t disp, size_t *at)
+{
+    return LIKELY((uintptr_t)type < ELEMENTS_DENSE && count == per_word[(uintptr_t)type] &&
+                  origin && locate(direct, disp, sizeof(uint64_t), at) && count);
+}
+
+/* The same for any block that is too small for a sweep: gives its size, or 0. */
+INLINE size_t small_bytes(const void *origin, size_t count, oriel_type_t type,
+                          const struct target *direct, ptrdiff_t disp, size_t *at)
+{
+    const size_t bytes = plain_bytes(type, count);
+    return LIKELY(bytes && bytes < SWEEP_LEAST && origin && locate(direct, disp, bytes, at)) ? bytes
+                                                                                             : 0;
+}
+
+/* These two stand apart, since a stack frame would cost a small copy a tenth more. */
+
+static NOINLINE oriel_status_t put_direct(const void *origin, size_t count, oriel_type_t type,
+                                          const struct target *direct, ptrdiff_t disp,
+                                          oriel_win_t win)
+{
+    size_t at = 0;
+    const size_t bytes = small_bytes(origin, count, type, direct, disp, &at);
+    if (!bytes)
+        return put_any(origin, count, type, direct->rank, disp, count, type, win);
+    copy_bytes((void *)(direct->memory + at), origin, bytes);
+    return ORIEL_OK;
+}
+
+static NOINLINE oriel_status_t get_direct(void *origin, size_t count, oriel_type_t type,
+                                          const struct target *direct, ptrdiff_t disp,
+                                          oriel_win_t win)
+{
+    size_t at = 0;
+    const size_t bytes = small_bytes(origin, count, type, direct, disp, &at);
+    if (!bytes)
+        return get_any(origin, count, type, direct->rank, disp, count, type, win);
+    copy_bytes(origin, (const void *)(direct->memory + at), bytes);
+    return ORIEL_OK;
+}
+
 oriel_status_t oriel_put(const void *origin, size_t origin_count, oriel_type_t origin_type,
                          int target, ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
                          oriel_win_t win)
 {
-    void *word = NULL;
+    struct target *direct = NULL;
+    size_t at = 0;
     if (UNLIKELY(origin_type != target_type) || UNLIKELY(origin_count != target_count))
         return put_any(ARGUMENTS);
-    if (!is_mapped_word(origin, origin_count, origin_type, target, disp, win, &word))
-        return put_alike(origin, origin_count, origin_type, target, disp, win);
-    copy_bytes(word, origin, sizeof(uint64_t));
+    if (!is_fast(win, target, &direct))
+        return put_plain(origin, origin_count, origin_type, target, disp, win);
+    if (!is_word(origin, origin_count, origin_type, direct, disp, &at))
+        return put_direct(origin, origin_count, origin_type, direct, disp, win);
+    copy_bytes((void *)(direct->memory + at), origin, sizeof(uint64_t));
     return ORIEL_OK;
 }
 
@@ -153,12 +185,15 @@ oriel_status_t oriel_get(void *origin, size_t origin_count, oriel_type_t origin_
                          ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
                          oriel_win_t win)
 {
-    void *word = NULL;
+    struct target *direct = NULL;
+    size_t at = 0;
     if (UNLIKELY(origin_type != target_type) || UNLIKELY(origin_count != target_count))
         return get_any(ARGUMENTS);
-    if (!is_mapped_word(origin, origin_count, origin_type, target, disp, win, &word))
-        return get_alike(origin, origin_count, origin_type, target, disp, win);
-    copy_bytes(origin, word, sizeof(uint64_t));
+    if (!is_fast(win, target, &direct))
+        return get_plain(origin, origin_count, origin_type, target, disp, win);
+    if (!is_word(origin, origin_count, origin_type, direct, disp, &at))
+        return get_direct(origin, origin_count, origin_type, direct, disp, win);
+    copy_bytes(origin, (const void *)(direct->memory + at), sizeof(uint64_t));
     return ORIEL_OK;
 }
 

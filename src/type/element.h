@@ -65,12 +65,27 @@ void copy_large(char *into, const char *from, size_t bytes);
 /* Leaves `into` in no cache. Later stores come after it, as after any copy. */
 void copy_past_caches(char *into, const char *from, size_t bytes);
 
+/* Moves `move` to 2 * `move` bytes as a first and a last part. */
+INLINE void move_ends(void *into, const void *from, size_t bytes, size_t move)
+{
+    char first[16], last[16];
+    memcpy(first, from, move);
+    memcpy(last, (const char *)from + bytes - move, move);
+    memcpy(into, first, move);
+    memcpy((char *)into + bytes - move, last, move);
+}
+
+/* Like memmove, but the commonest small sizes need no call. */
 INLINE void copy_bytes(void *into, const void *from, size_t bytes)
 {
     if (bytes == 8)
         memmove(into, from, 8);
     else if (bytes == 4)
         memmove(into, from, 4);
+    else if (bytes - 16 <= 16)
+        move_ends(into, from, bytes, 16);
+    else if (bytes == 1)
+        memmove(into, from, 1);
     else if (LIKELY(bytes <= COPY_LARGE))
         memmove(into, from, bytes);
     else
