@@ -50,19 +50,55 @@ INLINE bool level_take(struct level *level, struct nest *const nests[SIDES])
     return true;
 }
 
-/* Whether each level steps over all that lies within it, so that any order will do. */
+static size_t step_of(const struct level *level, int side)
+{
+    return (size_t)labs(level->strides[side]);
+}
+
+/* Whether each level steps over all those with shorter steps, so that any order will do. */
 static bool levels_are_apart(const struct box *box, struct nest *const nests[SIDES])
 {
-    for (int i = 0; i < SIDES; i++) {
-        size_t span = box->piece.bytes;
-        for (size_t depth = 0; nests[i] && depth < box->depth; depth++) {
-            const size_t step = (size_t)labs(box->levels[depth].strides[i]);
-            if (step < span)
+    const struct level *const end = box->levels + box->depth;
+    for (int i = 0; i < SIDES; i++)
+        for (const struct level *level = box->levels; nests[i] && level < end; level++) {
+            size_t span = box->piece.bytes;
+            for (const struct level *other = box->levels; other < end; other++)
+                if (other != level && step_of(other, i) <= step_of(level, i))
+                    span += step_of(other, i) * (other->count - 1);
+            if (step_of(level, i) < span)
                 return false;
-            span += step * (box->levels[depth].count - 1);
         }
-    }
     return true;
+}
+
+enum { CACHE_HALF = 256 << 10 }; /* of the smallest second-level caches in use */
+
+/*
+ * The power of two in a stride leaves its blocks only some of a cache's sets. In a transposition,
+ * a long run then evicts the lines that the next piece comes back for.
+ */
+static bool evicts_itself(const struct level *run, const struct level *next)
+{
+    for (int i = 0; i < SIDES; i++) {
+        const size_t step = step_of(run, i);
+        if (step_of(next, i) < CACHE_LINE && (step & -step) > CACHE_HALF / run->count)
+            return true;
+    }
+    return false;
+}
+
+/* Shortens such a run, and goes through all the other levels once for each strip of it. */
+static void cut_strips(struct box *box, struct nest *const nests[SIDES])
+{
+    struct level *run = box->levels;
+    if (box->depth < 2 || box->depth == BOX_LEVELS || run->count % BOX_STRIP ||
+        !evicts_itself(run, run + 1) || !levels_are_apart(box, nests))
+        return;
+    struct level *strips = &box->levels[box->depth++];
+    *strips = (struct level){.count = run->count / BOX_STRIP};
+    for (int i = 0; i < SIDES; i++)
+        strips->strides[i] = (ptrdiff_t)((uintptr_t)run->strides[i] * BOX_STRIP);
+    run->count = BOX_STRIP;
 }
 
 bool box_start(struct box *box, struct nest *const nests[SIDES])
@@ -85,6 +121,7 @@ bool box_start(struct box *box, struct nest *const nests[SIDES])
         if (run_is_slight(run->count, box->piece.bytes))
             return false;
     }
+    cut_strips(box, nests);
     box->piece.blocks = box->depth ? run->count : 1;
     for (int i = 0; i < SIDES; i++)
         box->piece.side[i] =

@@ -8,7 +8,7 @@
 
 #include "type/walk.h"
 
-enum { BOX_LEVELS = 8 };
+enum { BOX_LEVELS = 8, BOX_STRIP = 32 };
 
 /* One side's loops, from the outermost. The last goes through the bytes of a block. */
 struct nest {

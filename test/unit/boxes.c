@@ -7,7 +7,7 @@
 
 #include <criterion/criterion.h>
 
-enum { FACTORS = 5, REACH = 1 << 16, ROOM = 2 * REACH };
+enum { FACTORS = 5, REACH = 1 << 16, ROOM = 1 << 20 };
 
 static uint64_t seed = 1;
 
@@ -32,7 +32,10 @@ static oriel_type_t nest_of(const size_t counts[FACTORS])
 
 /* For each byte of one side: where its last visit was on another, and a sum over all visits. */
 struct trace {
-    uint32_t last[ROOM], sum[ROOM];
+    size_t end;
+    struct {
+        uint32_t last, sum;
+    } bytes[ROOM];
 };
 
 static void trace_piece(struct trace traces[SIDES], struct piece piece)
@@ -43,8 +46,9 @@ static void trace_piece(struct trace traces[SIDES], struct piece piece)
                 const size_t here = piece.side[side].at + byte;
                 const uint32_t there = (uint32_t)(piece.side[(side + 1) % SIDES].at + byte);
                 CHECK(here < ROOM);
-                traces[side].last[here] = there;
-                traces[side].sum[here] += there * there + 1;
+                traces[side].end = MAX(traces[side].end, here + 1);
+                traces[side].bytes[here].last = there;
+                traces[side].bytes[here].sum += there * there + 1;
             }
 }
 
@@ -68,8 +72,10 @@ static size_t check_box(oriel_type_t types[SIDES], size_t count)
         for (struct piece piece;
              walk_next((struct cursor *[]){&cursors[0], &cursors[1], &cursors[2]}, &piece);)
             trace_piece(walked, piece);
-        cr_assert(memcmp(walked, counted, sizeof walked) == 0, "the seed has come to %zu",
-                  (size_t)seed);
+        for (int side = 0; side < SIDES; side++)
+            cr_assert(!memcmp(&walked[side], &counted[side],
+                              offsetof(struct trace, bytes[walked[side].end])),
+                      "the seed has come to %zu", (size_t)seed);
     }
     for (int side = 0; side < SIDES; side++)
         OK(oriel_type_free(&types[side]));
@@ -112,6 +118,34 @@ Test(boxes, a_thin_face_runs_along_its_longer_edge_while_that_fits_a_cache)
     cr_expect_eq(pieces_of_face(40, RUN_LEAST, 16), 40);
     cr_expect_eq(pieces_of_face(TILE_COPIES, 3, 16), 3);
     cr_expect_eq(pieces_of_face(TILE_COPIES + 1, 3, 16), 0);
+}
+
+/* One side goes down columns of 8 bytes, and the others are packed. */
+static size_t pieces_of_transposition(int side, size_t rows, ptrdiff_t row_step, size_t columns,
+                                      ptrdiff_t column_step)
+{
+    oriel_type_t types[SIDES], column;
+    OK(oriel_type_vector(rows, 8, row_step, ORIEL_BYTE, &column));
+    for (int i = 0; i < SIDES; i++)
+        OK(i == side ? oriel_type_vector(columns, 1, column_step, column, &types[i])
+                     : oriel_type_contiguous(rows * columns * 8, ORIEL_BYTE, &types[i]));
+    OK(oriel_type_free(&column));
+    return check_box(types, 1);
+}
+
+Test(boxes, a_transposition_that_would_thrash_a_cache_goes_in_strips_unless_it_overlaps)
+{
+    const size_t rows = 4 * (size_t)BOX_STRIP;
+    for (int side = 0; side < SIDES; side++) {
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, 8), 40);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, -8), 40);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 512, 8), 4 * 512);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 513, 8), 513);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, 7), 10);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, CACHE_LINE), 10);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4104, 10, 8), 10);
+        cr_expect_eq(pieces_of_transposition(side, rows + 1, 4096, 10, 8), 10);
+    }
 }
 
 Test(boxes, too_many_loops_are_left_to_the_walk)
