@@ -145,12 +145,14 @@ INLINE void update_crumbs(const struct hub *hub, struct control *control, uintpt
         stripe_unlock(held);
 }
 
+enum { GATHERED_MOST = 4 * CRUMBS_BYTES };
+
 /* A packed target is one block for the kernel. */
 static NOINLINE void update_gathered(const struct hub *hub, struct control *control,
                                      uintptr_t memory, struct action action,
                                      const struct crumbs *crumbs)
 {
-    char packed[CRUMBS_BYTES];
+    char packed[GATHERED_MOST];
     copy_crumbs(trail_packed((uintptr_t)packed), crumbs->here, crumbs);
     direct_apply_block(hub, control, memory, action, crumbs->there.at, crumbs->bytes, packed,
                        packed);
@@ -164,7 +166,7 @@ void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr
         copy_crumbs(target, crumbs->here, crumbs);
     else if (action.verb == VERB_GET)
         copy_crumbs(crumbs->here, target, crumbs);
-    else if (action.verb == VERB_ACCUMULATE && !target.offsets)
+    else if (action.verb == VERB_ACCUMULATE && !target.offsets && crumbs->bytes <= GATHERED_MOST)
         update_gathered(hub, control, memory, action, crumbs);
     else if (action.verb == VERB_ACCUMULATE && action.element == ELEMENT_DOUBLE &&
              action.op == ORIEL_SUM && crumbs->each == sizeof(double)) /* a loop with fewer tests */

@@ -4,13 +4,18 @@
 
 #include "type/box.h"
 
+static size_t crumbs_scale(const struct job *job)
+{
+    return job->target->control ? DIRECT_CRUMBS_SCALE : 1;
+}
+
 /* A block that holds the whole operation is left to be a piece, which may go by RDMA. */
-static bool any_is_slight(struct cursor *const cursors[SIDES], size_t whole)
+static bool any_is_slight(const struct job *job, struct cursor *const cursors[SIDES])
 {
     bool slight = false;
     for (int i = 0; i < SIDES; i++)
-        slight |= cursors[i] && cursors[i]->blocks && cursors[i]->bytes < whole &&
-                  cursor_is_slight(cursors[i]);
+        slight |= cursors[i] && cursors[i]->blocks && cursors[i]->bytes < job->bytes &&
+                  cursor_is_slight(cursors[i], crumbs_scale(job));
     return slight;
 }
 
@@ -32,8 +37,8 @@ static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action
     struct cursor *operands = fetches ? cursors[SIDE_ORIGIN] : NULL;
     *moved = visit_crumbs && action_takes_crumbs(action) &&
              (!operands || operands->bytes == job->bytes) &&
-             walk_crumbs(cursors[SIDE_TARGET], cursors[fetches ? SIDE_RESULT : SIDE_ORIGIN], &lists,
-                         &crumbs);
+             walk_crumbs(cursors[SIDE_TARGET], cursors[fetches ? SIDE_RESULT : SIDE_ORIGIN],
+                         crumbs_scale(job), &lists, &crumbs);
     if (!*moved)
         return ORIEL_OK;
     crumbs.operands = operands ? cursor_take(operands, crumbs.bytes, 1).at : 0;
@@ -56,7 +61,7 @@ static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crum
             action.op = ORIEL_NO_OP;
         }
         bool moved = false;
-        if (was_slight || any_is_slight(cursors, job->bytes))
+        if (was_slight || any_is_slight(job, cursors))
             TRY(walk_finely(job, action, cursors, visit, visit_crumbs, &moved));
         if (moved)
             continue;

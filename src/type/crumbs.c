@@ -123,18 +123,19 @@ INLINE bool has_run(const struct cursor *cursor, size_t bytes)
                                   : cursor->bytes - cursor->used >= RUN_LEAST * bytes;
 }
 
-static bool list_blocks(struct cursor *there, struct cursor *here,
+static bool list_blocks(struct cursor *there, struct cursor *here, size_t scale,
                         struct crumb_lists *restrict lists, struct crumbs *crumbs)
 {
     const struct hand far_start = hand_of(there), near_start = hand_of(here);
     struct hand far = far_start, near = near_start;
     const size_t first = MIN(far.left, near.left);
-    if (first > CRUMB_MOST || (has_run(there, first) && has_run(here, first)))
+    if (first > scale * CRUMB_MOST || (has_run(there, first) && has_run(here, first)))
         return false;
     size_t count = 0, total = 0, bytes = first, differences = 0;
     for (bool goes_on = true;
-         goes_on && bytes <= CRUMB_MOST && count < CRUMBS && total + bytes <= CRUMBS_BYTES &&
-         is_crumb_offset(far.at - far_start.at) && is_crumb_offset(near.at - near_start.at);
+         goes_on && bytes <= scale * CRUMB_MOST && count < CRUMBS &&
+         total + bytes <= scale * CRUMBS_BYTES && is_crumb_offset(far.at - far_start.at) &&
+         is_crumb_offset(near.at - near_start.at);
          bytes = MIN(far.left, near.left)) {
         lists->there[count] = (int32_t)(far.at - far_start.at);
         lists->here[count] = (int32_t)(near.at - near_start.at);
@@ -156,11 +157,11 @@ static bool list_blocks(struct cursor *there, struct cursor *here,
     return true;
 }
 
-bool walk_crumbs(struct cursor *there, struct cursor *here, struct crumb_lists *lists,
+bool walk_crumbs(struct cursor *there, struct cursor *here, size_t scale, struct crumb_lists *lists,
                  struct crumbs *crumbs)
 {
     return there->blocks && here->blocks &&
-           (take_handful(there, here, crumbs) || list_blocks(there, here, lists, crumbs));
+           (take_handful(there, here, crumbs) || list_blocks(there, here, scale, lists, crumbs));
 }
 
 VECTORISED struct piece crumbs_span(const struct crumbs *crumbs)

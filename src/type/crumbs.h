@@ -9,6 +9,8 @@ enum {
     CRUMB_MOST = 256, /* bytes of one block */
     CRUMBS = 378,
     CRUMBS_BYTES = 2016, /* with their offsets, crumbs of one size then fit a message of a ring */
+    /* Crumbs that are applied at once need fit no message, and may be this many times as large. */
+    DIRECT_CRUMBS_SCALE = COPY_LARGE / CRUMB_MOST,
 };
 
 /* Lists are read straight from messages. */

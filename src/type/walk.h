@@ -85,9 +85,9 @@ bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
  */
 
 /* Whether the cursor, which has not ended, is at one slight run of several. */
-static inline bool cursor_is_slight(const struct cursor *cursor)
+static inline bool cursor_is_slight(const struct cursor *cursor, size_t scale)
 {
-    return run_is_slight(cursor->blocks, cursor->bytes) &&
+    return cursor->blocks < RUN_LEAST && cursor->bytes <= scale * CRUMB_MOST &&
            (cursor->top != cursor->frames || cursor->outer.count);
 }
 
@@ -119,8 +119,11 @@ bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile);
 /* Must be called until it gives false. */
 bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct piece *piece);
 
-/* crumbs.c: for two sides. False if a piece would be worth it. `crumbs` may point into `lists`. */
-bool walk_crumbs(struct cursor *there, struct cursor *here, struct crumb_lists *lists,
+/*
+ * crumbs.c: for two sides. False if a piece would be worth it. `crumbs` may point into `lists`, and
+ * have `scale` times CRUMB_MOST and CRUMBS_BYTES.
+ */
+bool walk_crumbs(struct cursor *there, struct cursor *here, size_t scale, struct crumb_lists *lists,
                  struct crumbs *crumbs);
 
 /* One block from the first to the last byte of the target's side. */

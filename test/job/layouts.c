@@ -316,18 +316,19 @@ static size_t make_list(oriel_type_t element, size_t size, size_t least, size_t 
 /* Each size of block has its own loop. The data goes out packed, and comes back by the list. */
 CASE(layouts, lists_of_any_block_size_leave_their_gaps_alone, .each_flavor = true)
 {
-    enum { ROOM = 1 << 16 };
+    enum { ROOM = 1 << 20 };
     const struct {
         oriel_type_t element;
         size_t size, least, most;
-    } lists[] = {{ORIEL_BYTE, 1, 1, 1},    {ORIEL_BYTE, 1, 3, 3},   {ORIEL_BYTE, 1, 1, 7},
-                 {ORIEL_INT16, 2, 2, 2},   {ORIEL_INT32, 4, 1, 3},  {ORIEL_DOUBLE, 8, 2, 2},
-                 {ORIEL_DOUBLE, 8, 1, 34}, {ORIEL_INT128, 16, 1, 2}};
+    } lists[] = {{ORIEL_BYTE, 1, 1, 1},    {ORIEL_BYTE, 1, 3, 3},    {ORIEL_BYTE, 1, 1, 7},
+                 {ORIEL_INT16, 2, 2, 2},   {ORIEL_INT32, 4, 1, 3},   {ORIEL_DOUBLE, 8, 2, 2},
+                 {ORIEL_DOUBLE, 8, 1, 34}, {ORIEL_INT128, 16, 1, 2}, {ORIEL_DOUBLE, 8, 20, 521}};
     window_t w = window_open_locked(ROOM, NULL);
     unsigned char *sent = new_pattern(ROOM, 1);
     for (size_t i = 0; i < COUNT(lists); i++) {
         static unsigned char expected[ROOM], fetched[ROOM];
-        bool taken[ROOM] = {0};
+        static bool taken[ROOM];
+        memset(taken, false, sizeof taken);
         oriel_type_t type;
         const size_t size = lists[i].size;
         const size_t span =
@@ -351,6 +352,39 @@ CASE(layouts, lists_of_any_block_size_leave_their_gaps_alone, .each_flavor = tru
         CHECK_BYTES(fetched, expected, ROOM);
     }
     free(sent);
+    window_close_locked(&w);
+}
+
+/* Lists on the direct path outgrow a message, and the buffer in which an origin's is gathered. */
+CASE(layouts, lists_of_long_blocks_are_summed_and_fetched, .each_flavor = true)
+{
+    enum { WORDS = 1 << 17 };
+    static bool taken[WORDS];
+    static int64_t numbers[WORDS], gathered[WORDS], fetched[WORDS];
+    oriel_type_t type;
+    window_t w = window_open_locked(sizeof numbers, NULL);
+    const ptrdiff_t at = word_at(&w, right, 0);
+    memset(taken, false, sizeof taken);
+    const size_t span =
+        make_list(ORIEL_INT64, 8, 1, window_has_ucp_atomics(&w) ? 3 : 521, taken, &type);
+    size_t count = 0;
+    for (size_t i = 0; i < WORDS; i++)
+        numbers[i] = (int64_t)i, count += taken[i];
+    CHECK(span <= WORDS);
+    OK(oriel_accumulate(numbers, 1, type, right, at, count, ORIEL_INT64, ORIEL_SUM, w.win));
+    OK(oriel_get_accumulate(numbers, count, ORIEL_INT64, fetched, count, ORIEL_INT64, right, at, 1,
+                            type, ORIEL_SUM, w.win));
+    OK(oriel_win_flush(right, w.win));
+    window_settle(&w);
+    memset(gathered, 0, sizeof gathered);
+    for (size_t i = 0, packed = 0; i < span; i++)
+        if (taken[i])
+            gathered[packed++] = (int64_t)i;
+    for (size_t i = 0, packed = 0; i < WORDS; packed += taken[i++]) {
+        CHECK_EQ(w.words[i], gathered[i] + (taken[i] ? numbers[packed] : 0));
+        CHECK(!taken[i] || fetched[packed] == gathered[i]);
+    }
+    OK(oriel_type_free(&type));
     window_close_locked(&w);
 }
 

@@ -70,6 +70,20 @@ Test(kernels, strided_copies_of_every_block_size_keep_to_their_blocks)
         }
 }
 
+Test(kernels, small_copies_of_every_size_may_overlap)
+{
+    enum { MOST = 70 };
+    unsigned char memory[3 * MOST], expected[3 * MOST];
+    for (size_t bytes = 0; bytes <= MOST; bytes++)
+        for (size_t into = 0; into <= 2 * (size_t)MOST; into++) {
+            fill_pattern(memory, sizeof memory, bytes);
+            memcpy(expected, memory, sizeof memory);
+            memmove(expected + into, expected + MOST, bytes);
+            copy_bytes(memory + into, memory + MOST, bytes);
+            cr_assert_arr_eq(memory, expected, sizeof memory, "%zu bytes to %zu", bytes, into);
+        }
+}
+
 Test(kernels, large_copies_are_right_at_every_distance_within_a_page)
 {
     enum { PAGE = 4096, HALF = 40 * PAGE };

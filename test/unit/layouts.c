@@ -185,7 +185,7 @@ static void tour_check_tile(struct tour *tour, struct cursor **cursors, struct t
     cr_assert_eq(tour->word, start + tile->copies * period);
 }
 
-static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs)
+static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs, size_t scale)
 {
     const struct piece span = crumbs_span(crumbs);
     size_t done = 0, low = SIZE_MAX, high = 0;
@@ -197,7 +197,7 @@ static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs)
         low = MIN(low, piece.side[0].at - span.side[0].at);
         high = MAX(high, piece.side[0].at - span.side[0].at + piece.bytes);
     }
-    cr_assert(done == crumbs->bytes && done <= CRUMBS_BYTES && crumbs->count <= CRUMBS);
+    cr_assert(done == crumbs->bytes && done <= scale * CRUMBS_BYTES && crumbs->count <= CRUMBS);
     cr_assert(low == 0 && high == span.bytes);
 }
 
@@ -220,13 +220,14 @@ static struct shares check_fine_walk(const size_t which[SIDES], size_t words, in
         struct crumbs crumbs;
         struct tile tile;
         struct piece piece;
+        const size_t scale = step % 5 ? 1 : DIRECT_CRUMBS_SCALE;
         if (step % detour && tile_start(cursors, &tile)) {
             shares.tiles += tile.copies * tile.left / 8;
             tour_check_tile(&tour, cursors, &tile, sides);
         } else if (step % detour && sides == 2 &&
-                   walk_crumbs(cursors[0], cursors[1], &lists, &crumbs)) {
+                   walk_crumbs(cursors[0], cursors[1], scale, &lists, &crumbs)) {
             *(crumbs.sizes == lists.sizes ? &shares.lists : &shares.handfuls) += crumbs.bytes / 8;
-            tour_check_crumbs(&tour, &crumbs);
+            tour_check_crumbs(&tour, &crumbs, scale);
         } else if (walk_next(cursors, &piece)) {
             tour_check(&tour, piece, sides);
         } else {
@@ -287,8 +288,8 @@ Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
     cursor_start(&tour.cursors[1], base_of(1), 2 * (size_t)BLOCKS, &predefined_types[ELEMENT_INT64],
                  VIEW_BYTES);
     struct crumb_lists lists;
-    for (struct crumbs crumbs; walk_crumbs(&tour.cursors[0], &tour.cursors[1], &lists, &crumbs);)
-        tour_check_crumbs(&tour, &crumbs);
+    for (struct crumbs crumbs; walk_crumbs(&tour.cursors[0], &tour.cursors[1], 1, &lists, &crumbs);)
+        tour_check_crumbs(&tour, &crumbs, 1);
     cr_expect_eq(tour.word, 2 * BLOCKS);
     sample_free(&tour.samples[0]);
     sample_free(&tour.samples[1]);
