@@ -36,31 +36,41 @@ INLINE const struct part *few_runs(const struct oriel_type *type, size_t *count)
                : NULL;
 }
 
-/* Copies one small layout on the direct path. A side that is `packed` has its data in one block. */
+enum { RUNS_MOST = 32 }; /* of several structs; for more, a tile is faster */
+
+/* Copies a few small layouts on the direct path. A side that is `packed` is one block. */
 INLINE bool move_runs(struct action action, const void *origin, bool origin_packed,
                       struct target *target, ptrdiff_t disp, bool target_packed,
-                      const struct oriel_type *type)
+                      const struct oriel_type *type, size_t copies)
 {
     size_t at = 0, count = 0;
-    const struct part *run = few_runs(type, &count);
-    if (!run || !origin || type->first < 0 ||
-        !locate(target, disp, target_packed ? type->size[VIEW_BYTES] : (size_t)type->end, &at))
+    ptrdiff_t low = type->first, high = type->end;
+    const struct part *runs = few_runs(type, &count);
+    if (!runs || !origin ||
+        (copies != 1 && (count == 1 || copies * count > RUNS_MOST ||
+                         !span_repeat(&low, &high, copies, type->extent))) ||
+        low < 0 ||
+        !locate(target, disp, target_packed ? copies * type->size[VIEW_BYTES] : (size_t)high, &at))
         return false;
-    for (size_t done = 0; count--; done += run->count * run->bytes, run++) {
-        const struct side spread = {(uintptr_t)run->offset, run->stride},
-                          packed = {done, (ptrdiff_t)run->bytes};
-        struct side here = origin_packed ? packed : spread, there = target_packed ? packed : spread;
-        here.at += (uintptr_t)origin;
-        there.at += at;
-        direct_apply(target->hub, target->control, target->memory, action,
-                     &(struct piece){run->bytes, run->count, .side = {there, here, here}});
-    }
+    for (size_t done = 0, shift = 0; copies--; shift += (size_t)type->extent)
+        for (const struct part *run = runs; run < runs + count;
+             done += run->count * run->bytes, run++) {
+            const struct side spread = {(uintptr_t)run->offset + shift, run->stride},
+                              packed = {done, (ptrdiff_t)run->bytes};
+            struct side here = origin_packed ? packed : spread,
+                        there = target_packed ? packed : spread;
+            here.at += (uintptr_t)origin;
+            there.at += at;
+            direct_apply(target->hub, target->control, target->memory, action,
+                         &(struct piece){run->bytes, run->count, .side = {there, here, here}});
+        }
     return true;
 }
 
 /*
- * The short cuts for calls with layouts. Either both sides are one block, or one copy of a layout
- * meets itself or one block. False, with nothing done, for all that operate() must see to.
+ * The short cuts for calls with layouts. Either both sides are one block, or a few copies of a
+ * layout meet themselves or one block. False, with nothing done, for all that operate() must see
+ * to.
  */
 INLINE bool move_simply(struct action action, const void *origin, size_t origin_count,
                         oriel_type_t origin_type, int target, ptrdiff_t disp, size_t target_count,
@@ -73,12 +83,13 @@ INLINE bool move_simply(struct action action, const void *origin, size_t origin_
                                               (void *)origin, status);
     struct target *direct = NULL;
     oriel_type_t layout = there ? origin_type : target_type;
+    const size_t copies = there ? origin_count : target_count;
     if (!is_fast(win, target, &direct) || (uintptr_t)layout < LAYOUT_LEAST ||
-        settings.contiguous_only || (there ? origin_count : target_count) != 1)
+        settings.contiguous_only || !copies || copies > RUNS_MOST)
         return false;
-    return (here || there ? here + there == layout->size[VIEW_BYTES]
-                          : origin_type == target_type && origin_count == 1) &&
-           move_runs(action, origin, here, direct, disp, there, layout);
+    return (here || there ? here + there == copies * layout->size[VIEW_BYTES]
+                          : origin_type == target_type && origin_count == copies) &&
+           move_runs(action, origin, here, direct, disp, there, layout, copies);
 }
 
 static NOINLINE oriel_status_t put_any(const void *origin, size_t origin_count,

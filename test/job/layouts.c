@@ -167,6 +167,50 @@ CASE(layouts, a_lone_struct_keeps_its_offset_and_ends_with_its_origin, .each_fla
     OK(oriel_type_free(&moved));
 }
 
+/* Each struct has the words 3, 0 and 1 of five. The last copy ends the window, or overruns it. */
+CASE(layouts, a_few_structs_meet_packed_data_and_themselves, .each_flavor = true)
+{
+    enum { COPIES_MOST = 20, WORDS = 5 * COPIES_MOST - 1 };
+    int64_t *sent = new_pattern(sizeof(int64_t[WORDS]), 1);
+    oriel_type_t members, type;
+    OK(oriel_type_indexed(2, (size_t[]){1, 2}, (ptrdiff_t[]){24, 0}, ORIEL_INT64, &members));
+    OK(oriel_type_resized(members, 0, 40, &type));
+    window_t w = window_open_locked(sizeof(int64_t[WORDS]), NULL);
+    for (size_t copies = 1; copies <= COPIES_MOST; copies++) {
+        const size_t first = WORDS + 1 - 5 * copies, words = 3 * copies;
+        const ptrdiff_t at = word_at(&w, right, first), end = word_at(&w, right, WORDS - words);
+        int64_t stored[WORDS] = {0}, spread[WORDS] = {0}, fetched[2][WORDS] = {0};
+        check_note("%zu copies", copies);
+        for (size_t i = 0; i < words; i++) {
+            const size_t place = i / 3 * 5 + (size_t[]){3, 0, 1}[i % 3];
+            stored[first + place] = spread[place] = sent[i];
+        }
+        OK(completed(oriel_put(sent, words, ORIEL_INT64, right, at, copies, type, w.win), &w));
+        OK(completed(oriel_get(fetched[0], copies, type, right, at, copies, type, w.win), &w));
+        window_settle(&w);
+        CHECK_BYTES(w.words, stored, w.size);
+        window_settle(&w);
+        OK(completed(oriel_put(spread, copies, type, right, end, words, ORIEL_INT64, w.win), &w));
+        OK(completed(oriel_get(fetched[1], copies, type, right, end, words, ORIEL_INT64, w.win),
+                     &w));
+        for (int i = 0; i < 2; i++)
+            CHECK_BYTES(fetched[i], spread, sizeof spread);
+        oriel_status_t status = oriel_put(spread, copies, type, right, at + 1, copies, type, w.win);
+        REFUSED(completed(status, &w), ORIEL_ERR_RANGE, NULL);
+        status = oriel_put(spread, copies, type, right, end + 1, words, ORIEL_INT64, w.win);
+        REFUSED(completed(status, &w), ORIEL_ERR_RANGE, NULL);
+        REFUSED(oriel_put(spread, copies + 1, type, right, at, copies, type, w.win),
+                ORIEL_ERR_COUNT, NULL);
+        window_settle(&w);
+        memset(w.words, 0, w.size);
+        window_settle(&w);
+    }
+    window_close_locked(&w);
+    OK(oriel_type_free(&members));
+    OK(oriel_type_free(&type));
+    free(sent);
+}
+
 /* Each layout has three words among five. Packed, they need only three at the target. */
 CASE(layouts, small_layouts_reach_the_ends_of_the_window_and_no_further, .each_flavor = true)
 {
