@@ -303,10 +303,19 @@ static void free_window(double *memory, MPI_Win *made)
         free(memory);
 }
 
-static void window_cycle(void)
+static void window_cycle(MPI_Aint bytes)
 {
     MPI_Win brief;
-    free_window(make_window(PAGE, &brief), &brief);
+    free_window(make_window(bytes, &brief), &brief);
+}
+
+static void make_free(void)
+{
+    window_cycle(PAGE);
+}
+static void make_16m(void)
+{
+    window_cycle(16 << 20);
 }
 
 enum epoch { LOCK_ALL, OWN_LOCK, FENCE, COLLECTIVE, BUSY_TARGET };
@@ -352,7 +361,8 @@ static const struct extra {
     {"scaling", {"crowd_fence", fence_put, FENCE, WRITES, 1, 1, 1}, CROWD, 0},
     {"scaling", {"crowd_lock", locked_counter, OWN_LOCK, COUNTS, 1, 1, 1}, CROWD, 0},
     {"scaling", {"crowd_count", shared_counter, LOCK_ALL, COUNTS, 1, 1, 1}, CROWD, 0},
-    {"scaling", {"make_free", window_cycle, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
+    {"scaling", {"make_free", make_free, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
+    {"scaling", {"make_16m", make_16m, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
     {"scaling", {"put_8_idle", put_8, LOCK_ALL, WRITES, 1, 1, 1}, PAIR, IDLE_WINDOWS},
     {"varied", {"put_4k", put_4k, LOCK_ALL, WRITES, 1, 512, 512}, PAIR, 0},
     {"varied", {"get_64k", get_64k, LOCK_ALL, READS, 1, 8192, 8192}, PAIR, 0},

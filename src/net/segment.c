@@ -5,22 +5,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <search.h>
-#include <stdio.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Small segments come in sizes of a power of two, and are kept for the next window when freed. */
 enum { ORDER_LEAST = 6, ORDER_MOST = 20, ARENA_BYTES = 8 << 20, PAGE_LEAST = 4096 };
+/* Larger ones are kept as spares, up to this many bytes, since new pages cost far more than a copy.
+ */
+enum { SPARE_BYTES_MOST = 64 << 20 };
 #define FOLDER "/dev/shm"
-
-struct mapping {
-    struct stretch stretch;
-    char *memory;
-    size_t users;
-};
 
 struct block {
     struct block *next;
@@ -31,80 +25,23 @@ struct block {
 
 static int file = -1;
 static uint64_t file_end;
-static void *mappings; /* a tsearch tree */
 static struct mapping *arena;
 static size_t arena_used;
-static struct block *free_blocks[ORDER_MOST + 1];
+static struct block *free_blocks[ORDER_MOST + 1]; /* by order, so the first are the spares */
+static size_t spare_bytes;
 
-static int by_stretch(const void *left, const void *right)
+static rlim_t file_limit(void)
 {
-    return memcmp(left, right, sizeof(struct stretch));
-}
-
-static void mapping_destroy(void *mapping)
-{
-    munmap(((struct mapping *)mapping)->memory, ((struct mapping *)mapping)->stretch.length);
-    free(mapping);
-}
-
-static oriel_status_t mapping_new(const struct stretch *stretch, int fd, struct mapping **made)
-{
-    char *memory =
-        mmap(NULL, stretch->length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)stretch->offset);
-    if (memory == MAP_FAILED)
-        return FAIL(ORIEL_ERR_NO_MEMORY, "cannot map %zu bytes of shared memory: %s",
-                    (size_t)stretch->length, strerror(errno));
-    struct mapping *mapping = malloc(sizeof *mapping);
-    if (mapping)
-        *mapping = (struct mapping){*stretch, memory, 1};
-    if (mapping && tsearch(mapping, &mappings, by_stretch)) {
-        *made = mapping;
-        return ORIEL_OK;
-    }
-    munmap(memory, stretch->length);
-    free(mapping);
-    return OUT_OF_MEMORY("a mapping");
-}
-
-oriel_status_t place_map(const struct place *place, struct mapping **mapping, char **memory)
-{
-    char path[64];
-    *memory = NULL;
-    if (!place->stretch.length)
-        return ORIEL_OK;
-    struct mapping **found = tfind(&place->stretch, &mappings, by_stretch);
-    if (found) {
-        *mapping = *found;
-        (*found)->users++;
-    } else {
-        (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", place->stretch.pid, place->stretch.fd);
-        const int fd = open(path, O_RDWR | O_CLOEXEC);
-        if (fd < 0)
-            return FAIL(errno == ENOENT ? ORIEL_ERR_PEER_FAILED : ORIEL_ERR_NO_MEMORY,
-                        "cannot open a peer's shared memory, %s: %s", path, strerror(errno));
-        const oriel_status_t status = mapping_new(&place->stretch, fd, mapping);
-        close(fd);
-        TRY(status);
-    }
-    *memory = (*mapping)->memory + place->skip;
-    return ORIEL_OK;
-}
-
-void mapping_release(struct mapping *mapping)
-{
-    if (!mapping || --mapping->users || mapping->stretch.is_arena)
-        return;
-    tdelete(mapping, &mappings, by_stretch);
-    mapping_destroy(mapping);
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
 static oriel_status_t file_extend(size_t length, bool is_arena, struct mapping **mapping)
 {
-    struct rlimit limit;
     if (file < 0 && (file = open(FOLDER, O_TMPFILE | O_RDWR | O_CLOEXEC | O_EXCL, 0600)) < 0)
         return FAIL(ORIEL_ERR_NO_MEMORY, "cannot make a file in " FOLDER ": %s", strerror(errno));
     /* Going past the limit would raise a signal. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file_end + length > limit.rlim_cur)
+    if (file_end + length > file_limit())
         return FAIL(ORIEL_ERR_NO_MEMORY, "%zu bytes of shared memory exceed `ulimit -f`", length);
     TRY(mapping_new(&(struct stretch){worker.process, file, file_end, length, is_arena}, file,
                     mapping));
@@ -139,6 +76,47 @@ static void file_give_back(struct mapping *mapping)
     mapping_release(mapping);
 }
 
+/*
+ * Other processes cannot have this one's spares back, so together they may take only an eighth.
+ * Spares also keep the file from shrinking, which matters under `ulimit -f`.
+ */
+static bool file_has_plenty(void)
+{
+    struct statvfs space;
+    return file_limit() == RLIM_INFINITY && fstatvfs(file, &space) == 0 &&
+           space.f_bavail >= space.f_blocks - space.f_blocks / 8;
+}
+
+/* Keeps the newest spares that fit in `room`. */
+static void spares_trim(size_t room)
+{
+    spare_bytes = 0;
+    for (struct block **link = free_blocks, *spare; (spare = *link);) {
+        const size_t bytes = spare->mapping->stretch.length;
+        if (spare_bytes + bytes <= room) {
+            spare_bytes += bytes;
+            link = &spare->next;
+        } else {
+            *link = spare->next;
+            file_give_back(spare->mapping);
+            free(spare);
+        }
+    }
+}
+
+static struct block *block_reuse(unsigned order, size_t bytes)
+{
+    for (struct block **link = &free_blocks[order], *block; (block = *link); link = &block->next) {
+        const size_t spare = order ? 0 : block->mapping->stretch.length;
+        if (order || (bytes <= spare && spare < 2 * bytes)) {
+            *link = block->next;
+            spare_bytes -= spare;
+            return block;
+        }
+    }
+    return NULL;
+}
+
 static oriel_status_t block_fill(struct block *block, size_t bytes)
 {
     if (!block->order) {
@@ -166,10 +144,10 @@ static oriel_status_t block_get(size_t bytes, struct block **block)
     unsigned order = ORDER_LEAST;
     while (order && bytes > (size_t)1 << order)
         order = order == ORDER_MOST ? 0 : order + 1;
-    if ((*block = free_blocks[order])) {
-        free_blocks[order] = (*block)->next;
+    if ((*block = block_reuse(order, bytes)))
         return ORIEL_OK;
-    }
+    if (spare_bytes && (bytes > spare_bytes || !file_has_plenty()))
+        spares_trim(0);
     struct block made = {.order = order}, *copy = malloc(sizeof *copy);
     const oriel_status_t status = copy ? block_fill(&made, bytes) : OUT_OF_MEMORY("a segment");
     if (status == ORIEL_OK)
@@ -210,25 +188,24 @@ void segment_free(struct segment *segment)
     struct block *block = segment->block;
     if (!block) {
         free(segment->memory);
-    } else if (block->order) {
+    } else {
         block->next = free_blocks[block->order];
         free_blocks[block->order] = block;
-    } else {
-        file_give_back(block->mapping);
-        free(block);
+        if (!block->order)
+            spares_trim(file_has_plenty() ? SPARE_BYTES_MOST : 0);
     }
     *segment = (struct segment){0};
 }
 
 void segments_release(void)
 {
-    for (unsigned order = ORDER_LEAST; order <= ORDER_MOST; order++)
+    for (unsigned order = 0; order <= ORDER_MOST; order++)
         for (struct block *block; (block = free_blocks[order]); free(block))
             free_blocks[order] = block->next;
-    tdestroy(mappings, mapping_destroy);
+    mappings_release();
     if (file >= 0)
         close(file);
-    mappings = arena = NULL;
+    arena = NULL;
     file = -1;
-    file_end = 0;
+    file_end = spare_bytes = 0;
 }

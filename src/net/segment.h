@@ -6,17 +6,7 @@
 #ifndef ORIEL_NET_SEGMENT_H
 #define ORIEL_NET_SEGMENT_H
 
-#include "base/base.h"
-
-/* Tells another process on this host how to map a segment. All zero for none. */
-struct place {
-    struct stretch {
-        int32_t pid, fd;
-        uint64_t offset, length;
-        uint64_t is_arena; /* small segments share it, so it stays mapped */
-    } stretch;
-    uint64_t skip;
-};
+#include "net/mapping.h"
 
 struct segment {
     char *memory; /* NULL for a size of 0 */
@@ -27,10 +17,6 @@ struct segment {
 /* All need ownership of the worker. Freeing a segment that is all zero does nothing. */
 oriel_status_t segment_alloc(size_t bytes, size_t alignment, bool shared, struct segment *segment);
 void segment_free(struct segment *segment);
-
-struct mapping;
-oriel_status_t place_map(const struct place *place, struct mapping **mapping, char **memory);
-void mapping_release(struct mapping *mapping);
 
 void segments_release(void);
 

@@ -138,6 +138,11 @@ Test(shortage, a_window_larger_than_memory)
     job_passes((job_t){RANKS "shortage/larger_than_memory", .ranks = 3});
 }
 
+Test(shortage, spares_make_way)
+{
+    job_passes((job_t){"./oriel-run -n 2 " RANKS "shortage/freed*", .hosts = 2});
+}
+
 Test(shortage, a_full_dev_shm)
 {
     job_passes((job_t){"./oriel-run -n 3 " RANKS "shortage/full_dev_shm", .hosts = 2});

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -37,13 +38,55 @@ static size_t shared_bytes_used(void)
     return (space.f_blocks - space.f_bfree) * space.f_frsize;
 }
 
-CASE(shortage, full_dev_shm, .min_ranks = 2)
+static void leave_shared_bytes(size_t each)
 {
     require_test_host();
     CHECK(one_host);
     char options[32];
-    (void)snprintf(options, sizeof options, "size=%zu", shared_bytes_used() + ranks * (4 << 20));
+    (void)snprintf(options, sizeof options, "size=%zu", shared_bytes_used() + ranks * each);
     CHECK_EQ(mount(NULL, "/dev/shm", NULL, MS_REMOUNT, options), 0);
+    barrier();
+}
+
+/* Makes windows of these sizes in MiB, uses and frees them, and gives what each rank then keeps. */
+static size_t kept_after(const size_t *sizes, size_t count, size_t before)
+{
+    window_t w[8];
+    for (size_t i = 0; i < count; i++) {
+        w[i] = window_open_locked(sizes[i] << 20, NULL);
+        write_word(&w[i], (int64_t)i + 1, right, w[i].size / sizeof(int64_t) - 1);
+        window_settle(&w[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        CHECK_EQ(w[i].words[w[i].size / sizeof(int64_t) - 1], i + 1);
+        window_close_locked(&w[i]);
+    }
+    return (shared_bytes_used() - before) / (size_t)ranks >> 20;
+}
+
+#define KEPT_AFTER(...)                                                                            \
+    kept_after((size_t[]){__VA_ARGS__}, COUNT(((size_t[]){__VA_ARGS__})), before)
+
+CASE(shortage, freed_windows_serve_the_next_while_there_is_plenty, .min_ranks = 2)
+{
+    leave_shared_bytes(1 << 30);
+    const size_t before = shared_bytes_used();
+    CHECK_EQ(KEPT_AFTER(8, 8, 20), 36);
+    CHECK_EQ(KEPT_AFTER(5, 11, 8), 36);
+    CHECK_EQ(KEPT_AFTER(4), 40);  /* the others are too large for it */
+    CHECK_EQ(KEPT_AFTER(30), 62); /* the oldest has made room */
+    CHECK_EQ(KEPT_AFTER(65), 0);
+    CHECK_EQ(KEPT_AFTER(20, 20), 40);
+    leave_shared_bytes(1 << 20);
+    CHECK_EQ(KEPT_AFTER(2, 38), 0);
+    leave_shared_bytes(1 << 30);
+    CHECK_EQ(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 30, 1 << 30}), 0);
+    CHECK_EQ(KEPT_AFTER(8), 0);
+}
+
+CASE(shortage, full_dev_shm, .min_ranks = 2)
+{
+    leave_shared_bytes(4 << 20);
     for (int round = 0; round < 20; round++) /* A leak would leave no room for the retry. */
         refused_and_retried((size_t)ranks * (4 << 20), "^rank 1: .*/dev/shm.*space");
 }
