@@ -49,6 +49,21 @@ INLINE union scalar word_combine(unsigned op, uintptr_t element, size_t bytes, u
     return operand;
 }
 
+/*
+ * Reads an aligned word without its stripe, so that polling it delays no writer: every update
+ * stores such a word whole, and once. The fence and the acquire give the order that the lock would.
+ */
+INLINE void word_fetch(void *result, const void *word, size_t bytes)
+{
+    union scalar seen;
+    full_fence();
+    if (bytes == sizeof(uint32_t))
+        seen.short_integer = __atomic_load_n((const uint32_t *)word, __ATOMIC_ACQUIRE);
+    else
+        seen.integer = __atomic_load_n((const uint64_t *)word, __ATOMIC_ACQUIRE);
+    memcpy(result, &seen, bytes);
+}
+
 /* Needs the word's stripe. */
 INLINE void word_update(struct action action, uintptr_t element, size_t bytes, void *target,
                         const void *origin, const void *compare, void *result)

@@ -45,9 +45,14 @@ INLINE bool try_word_update(const struct oriel_win *win, int rank, ptrdiff_t dis
         return false;
     void *word = (void *)((*target)->memory + at);
     atomic_uint *stripe = stripe_at((*target)->control, at);
-    if (action.op != ORIEL_NO_OP)
-        line_claim(word); /* it travels while the stripe's lock does */
-    if (UNLIKELY(((uintptr_t)word | at) % bytes) || !stripe_try(&win->hub, stripe))
+    if (UNLIKELY(((uintptr_t)word | at) % bytes))
+        return false;
+    if (action.op == ORIEL_NO_OP) {
+        word_fetch(result, word, bytes);
+        return true;
+    }
+    line_claim(word); /* it travels while the stripe's lock does */
+    if (!stripe_try(&win->hub, stripe))
         return false;
     word_update(action, (uintptr_t)type, bytes, word, origin, compare, result);
     stripe_unlock(stripe);

@@ -200,6 +200,30 @@ CASE(accumulate, all_calls_are_atomic_against_one_another, .each_flavor = true)
     free(ones);
 }
 
+/* The halves of each word stay equal. A fetch takes no lock, so it meets the kernels at work. */
+CASE(accumulate, a_polled_word_is_whole_and_never_goes_back, .each_flavor = true, .min_ranks = 2)
+{
+    enum { WORDS = 37, ROUNDS = 3000 };
+    const int64_t step = 0x100000001;
+    window_t w = window_open_locked(sizeof(int64_t[WORDS]), NULL);
+    const int rounds = window_has_ucp_atomics(&w) ? 10 : ROUNDS;
+    for (int round = 1; rank == 0 && round <= rounds; round++) {
+        int64_t operands[WORDS];
+        for (size_t i = 0; i < WORDS; i++)
+            operands[i] = round % 2 ? step : round * step;
+        OK(oriel_accumulate(operands, WORDS, ORIEL_INT64, 1, word_at(&w, 1, 0), WORDS, ORIEL_INT64,
+                            round % 2 ? ORIEL_SUM : ORIEL_REPLACE, w.win));
+        OK(oriel_win_flush(1, w.win));
+    }
+    for (int64_t seen[WORDS] = {0}, i = 0; rank == 1 && seen[0] < rounds * step;
+         i = (i + 1) % WORDS) {
+        const int64_t now = fetch_word(&w, 0, 1, (size_t)i, ORIEL_NO_OP);
+        CHECK(now % step == 0 && now >= seen[i]);
+        seen[i] = now;
+    }
+    window_close_locked(&w);
+}
+
 CASE(accumulate, a_counter_gives_each_ticket_once, .each_flavor = true)
 {
     enum { TICKETS = 500 };
