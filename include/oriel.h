@@ -107,7 +107,8 @@ oriel_status_t oriel_finalize(void);
 /**
  * Serves other ranks and sends what is batched, once and without waiting. Returns nonzero if
  * anything happened. It is safe at any time: it does nothing before oriel_init(), or when called
- * from within itself.
+ * from within itself. After a long time without traffic, most calls leave the watch to the progress
+ * thread, if there is one.
  */
 int oriel_progress(void);
 

@@ -16,6 +16,8 @@ enum {
     YIELDS_PER_COUNT = 4,
     /* Linux ignores many yields in a row where ranks are in different sessions. */
     CROWDED_COUNTS = 8,
+    LULL_POLLS = 1024,
+    CALLS_PER_LULL_POLL = 16,
 };
 
 THREAD_LOCAL int nudges_left;
@@ -146,10 +148,17 @@ void worker_wait(unsigned *spins)
     worker_enter();
 }
 
+/* Polls slow the host's own messages, and in a lull the progress thread would wake for Oriel's. */
+static bool may_skip_poll(void)
+{
+    static THREAD_LOCAL unsigned calls;
+    return worker_lull() == LULL_POLLS && ++calls % CALLS_PER_LULL_POLL;
+}
+
 int oriel_progress(void)
 {
     /* Relaxed looks first, so that a host's idle loop does not fight over the word. */
-    if (!atomic_load_explicit(&worker.running, memory_order_relaxed) ||
+    if (may_skip_poll() || !atomic_load_explicit(&worker.running, memory_order_relaxed) ||
         atomic_load_explicit(&worker.owned, memory_order_relaxed) || !worker_try())
         return 0;
     unsigned events = 0;
@@ -157,6 +166,8 @@ int oriel_progress(void)
         events = poll_for_application();
         if (UNLIKELY(worker.thread_asleep) && events)
             worker_wake_thread();
+        else if (worker.thread_asleep)
+            worker_set_lull(MIN(worker_lull() + 1, LULL_POLLS));
     }
     worker_release();
     return events != 0;

@@ -80,9 +80,15 @@ static void rest(long time_ns, bool armed)
     atomic_store_explicit(&nap_began, 0, memory_order_relaxed);
 }
 
-void worker_wake_thread(void)
+static void note_awake(void)
 {
     worker.thread_asleep = false;
+    worker_set_lull(0);
+}
+
+void worker_wake_thread(void)
+{
+    note_awake();
     ucs_status_t code = ucp_worker_signal(ucx.worker);
     if (code != UCS_OK)
         warn("ucp_worker_signal: %s", ucs_status_string(code));
@@ -109,7 +115,8 @@ static long take_turn(bool *armed)
 {
     const bool application_polls = worker.polled;
     unsigned polls = 0;
-    worker.polled = worker.thread_asleep = false;
+    worker.polled = false;
+    note_awake();
     while (worker_poll())
         if (++polls == POLLS_PER_TURN ||
             atomic_load_explicit(&worker.contenders, memory_order_relaxed))
@@ -191,5 +198,6 @@ void thread_stop(void)
             close(alarms[i].fd);
         alarms[i].fd = -1;
     }
-    started = worker.thread_asleep = false;
+    started = false;
+    note_awake();
 }

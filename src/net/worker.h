@@ -20,6 +20,7 @@ struct worker {
     bool polled;        /* by the application, since the progress thread last looked */
     bool traffic;       /* came, left or was waited for, since the last nap */
     bool thread_asleep; /* until a message comes: local work must wake it */
+    atomic_uint lull;   /* idle polls since it fell asleep */
     bool has_rdma;      /* some device does RDMA */
     uint64_t cores;     /* a bit for each that this process may use, modulo 64 */
     pid_t process;
@@ -37,6 +38,17 @@ void worker_stop(void);
 
 void worker_contend(void);
 void worker_wake_thread(void);
+
+/* Relaxed: it only thins out polls. Reading it needs no ownership. */
+static inline unsigned worker_lull(void)
+{
+    return atomic_load_explicit(&worker.lull, memory_order_relaxed);
+}
+
+static inline void worker_set_lull(unsigned polls)
+{
+    atomic_store_explicit(&worker.lull, polls, memory_order_relaxed);
+}
 
 static inline bool worker_try(void)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Ranks that compute, and make no call: only the progress thread can work for them. */
+#include "fabric.h"
 #include "support/board.h"
 #include "support/window.h"
 
@@ -55,6 +56,32 @@ CASE(busy, a_peer_mark_gets_one_unflushed_put_of_a_computing_peer, .each_flavor 
         barrier(); /* TSan cannot see the order that the board gives. */
     }
     window_close(&w);
+}
+
+enum { CALLS = 160 };
+
+/* Ends once a run of calls has polled now and then, but not each time. */
+static void progress_until_lull(void)
+{
+    for (long polls = 0; polls != CALLS / 16;) {
+        const long before = fabric_own_polls();
+        for (int call = 0; call < CALLS; call++)
+            oriel_progress();
+        polls = fabric_own_polls() - before;
+    }
+}
+
+CASE(busy, calls_in_a_lull_seldom_poll_and_all_is_still_served, .min_ranks = 2)
+{
+    window_t w = window_open_locked(8, NULL);
+    board_reset();
+    for (int round = 1; round <= 3; round++) {
+        progress_until_lull();
+        board_announce(round);
+        board_await(right, round);
+        CHECK_EQ(fetch_word(&w, 1, right, 0, ORIEL_SUM), round - 1);
+    }
+    window_close_locked(&w);
 }
 
 enum ending { NOTICE, SIGNAL, COMPLETE, ENDINGS };

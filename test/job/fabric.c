@@ -42,6 +42,7 @@ static uint64_t polls, shuffle;
 static atomic_bool holding, released;
 static atomic_int held;
 static atomic_long counts[KINDS];
+static _Thread_local long own_polls;
 
 __attribute__((constructor)) static void read_seed(void)
 {
@@ -167,8 +168,14 @@ static call_t *take_due(void)
     return NULL;
 }
 
+long fabric_own_polls(void)
+{
+    return own_polls;
+}
+
 unsigned ucp_worker_progress(ucp_worker_h worker)
 {
+    own_polls++;
     unsigned events = 0;
     polls++;
     for (call_t *call; (call = take_due()); events++) {

@@ -28,4 +28,7 @@ typedef struct {
 /* What this process has asked of UCP so far. */
 fabric_counts_t fabric_counts(void);
 
+/* How often the calling thread has polled UCP. */
+long fabric_own_polls(void);
+
 #endif
