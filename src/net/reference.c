@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Large tails within a host, in one copy. The ring carries only where the tail is, and the reader
- * copies it out of the writer's memory. A writer that polls meanwhile copies the second half.
+ * copies it out of the writer's memory. A writer with nothing to read copies the second half.
  */
 #include "net/ring.h"
 #include "type/element.h"
@@ -57,14 +57,30 @@ static bool share_end(struct ring *ring, bool insists)
     }
 }
 
-static bool follow(struct ring *ring, char *into, const char *from, size_t bytes)
+static bool read_in_halves(struct ring *ring, char *into, const char *from, size_t bytes)
 {
     const size_t half = bytes / 2 & -(size_t)CACHE_LINE;
     share_offer(ring, into + half, from + half, bytes - half);
     const bool has_half = end_read(&ring->writer, into, from, half);
-    if ((share_end(ring, false) ||
-         end_read(&ring->writer, into + half, from + half, bytes - half)) &&
-        has_half)
+    return (share_end(ring, false) ||
+            end_read(&ring->writer, into + half, from + half, bytes - half)) &&
+           has_half;
+}
+
+/* Whether the peer has a tail of this process to copy, as in an exchange. Relaxed: only a hint. */
+static bool is_busy_reading(const struct peer *peer)
+{
+    const struct writer *writer = peer ? peer->writer : NULL;
+    return writer && writer->collected != writer->referred &&
+           writer->unread[(writer->referred - 1) % REFERENCES_MOST].end >
+               atomic_load_explicit(&ring_of(writer)->read, memory_order_relaxed);
+}
+
+static bool follow(const struct reader *reader, char *into, const char *from, size_t bytes)
+{
+    struct ring *ring = reader->ring;
+    if (is_busy_reading(reader->sender) ? end_read(&ring->writer, into, from, bytes)
+                                        : read_in_halves(ring, into, from, bytes))
         return true;
     if (end_probe(&ring->writer) == END_REFUSES)
         atomic_store_explicit(&ring->takes_references, false, memory_order_relaxed);
@@ -77,7 +93,7 @@ bool tail_copy(const struct message *message, void *into, size_t bytes)
 {
     const struct reader *owner = message->tail_owner;
     if (owner)
-        return owner != &nobody && follow(owner->ring, into, message->tail, bytes);
+        return owner != &nobody && follow(owner, into, message->tail, bytes);
     copy_bytes(into, message->tail, bytes);
     return true;
 }

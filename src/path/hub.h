@@ -78,7 +78,7 @@ struct race {
     bool by_message;
     size_t bytes;            /* of the lap that is being timed, or 0 */
     uint64_t began, allowed; /* the latter is the kernel's usual time for those bytes */
-    uint64_t *usual;         /* the rate that a lap of the kernel's corrects */
+    struct pace *usual;      /* which a lap of the kernel's corrects */
 };
 
 struct target {

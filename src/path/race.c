@@ -3,12 +3,14 @@
  * The choice between the kernel's copies and messages within a host. Where pinning pages is slow,
  * messages to a neighbouring core that polls are up to twice as fast. Cores move and targets get
  * busy, so messages run a race against the kernel's usual time now and then, and go on for as long
- * as they keep up. A lap lasts from an operation until its target has acknowledged all batches.
+ * as they keep up. A lap lasts from an operation until its target has acknowledged all batches, or
+ * a fence has ended.
  */
 #include "path/message.h"
 
 enum {
     TIMED_LAPS = 64,           /* of the kernel's, before a race */
+    SIZE_LAPS = 32,            /* and of each size, since the first ones find the caches cold */
     MESSAGES_PER_COPY = 256,   /* laps during one, in case the sizes change */
     LAPS_PER_CLOCK = 8,        /* while messages do not lag at all */
     LAG_MOST_NS = 3000000,     /* UCX's fragments take about as long to get their pages */
@@ -19,18 +21,22 @@ enum {
     RATE_BYTES = 4096,
 };
 
-/* The kernel's usual time for RATE_BYTES in copies of about that size to any target, or 0. */
-static uint64_t *usual_rate(size_t bytes)
+/* The kernel's usual time for RATE_BYTES in copies of about one size, to any target. */
+struct pace {
+    uint64_t rate, laps;
+};
+
+static struct pace *usual_pace(size_t bytes)
 {
-    static uint64_t by_leading_zeros[64];
+    static struct pace by_leading_zeros[64];
     return &by_leading_zeros[__builtin_clzll(bytes)];
 }
 
 /* A moving mean, which follows a faster copy at once, and which one slow copy hardly moves. */
-static void rate_learn(uint64_t *usual, uint64_t rate)
+static void pace_learn(struct pace *usual, uint64_t rate)
 {
-    const uint64_t mean = *usual ? MIN(*usual, 2 * rate) : rate;
-    *usual = (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
+    const uint64_t mean = usual->laps++ ? MIN(usual->rate, 2 * rate) : rate;
+    usual->rate = (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
 }
 
 bool race_picks_message(struct target *target, size_t bytes)
@@ -38,8 +44,8 @@ bool race_picks_message(struct target *target, size_t bytes)
     struct race *race = &target->race;
     if (race->bytes || !target->peer->card->has_thread)
         return race->by_message && race->bytes < LAP_BYTES_MOST;
-    race->usual = usual_rate(bytes);
-    race->by_message = race->turn++ >= TIMED_LAPS && *race->usual;
+    race->usual = usual_pace(bytes);
+    race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
     if (race->turn == TIMED_LAPS + MESSAGES_PER_COPY)
         race->turn = TIMED_LAPS - 1;
     const bool skips = race->by_message && !target->peer->lag &&
@@ -54,7 +60,7 @@ bool race_count(struct target *target, size_t bytes)
     struct race *race = &target->race;
     if (race->began) {
         race->bytes += bytes;
-        race->allowed += *usual_rate(bytes) * bytes / RATE_BYTES;
+        race->allowed += usual_pace(bytes)->rate * bytes / RATE_BYTES;
     }
     return race->began;
 }
@@ -71,7 +77,7 @@ void race_score(struct target *target, bool by_application)
     race->bytes = 0;
     if (!race->by_message) {
         if (by_application)
-            rate_learn(race->usual, rate);
+            pace_learn(race->usual, rate);
         return;
     }
     *lag += (int64_t)(took - (by_application ? race->allowed : 0));

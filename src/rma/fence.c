@@ -63,8 +63,12 @@ static oriel_status_t complete_partners(struct oriel_win *win)
     worker_enter();
     for (int i = 0, rank = 0; (rank = partner_at(hub, i)) >= 0; i++) {
         struct target *partner = hub_target(hub, rank);
-        if (partner != &no_target && !partner->control)
-            status = first_error(status, hub_complete(hub, partner, verdict_scope(partner)));
+        if (partner == &no_target || partner->control)
+            continue;
+        status = first_error(status, hub_complete(hub, partner, verdict_scope(partner)));
+        /* The acknowledgement that would end the lap may come only during the next. */
+        if (partner->race.bytes)
+            race_score(partner, true);
     }
     return worker_leave_with(status);
 }

@@ -17,7 +17,7 @@ enum { BYTES = 1 << 20, MEDIUM = 4001 };
 /* What the two calls below, which the library finds before glibc's, fail with; or 0. */
 static atomic_int refusal;
 static atomic_bool unpinnable; /* the large buffers of other processes */
-static atomic_long medium_copies, large_copies;
+static atomic_long medium_copies, large_copies, large_bytes;
 
 static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsigned long heres,
                            const struct iovec *there, unsigned long theres, unsigned long flags)
@@ -32,6 +32,7 @@ static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsig
     }
     medium_copies += here->iov_len == MEDIUM;
     large_copies += here->iov_len > MEDIUM;
+    large_bytes += here->iov_len > MEDIUM ? (long)here->iov_len : 0;
     return syscall(call, pid, here, heres, there, theres, flags);
 }
 
@@ -296,6 +297,57 @@ CASE(references, a_burst_of_gets_has_its_try_in_fragments_as_a_whole, .min_ranks
         window_close_locked(&w);
     }
     free(data);
+}
+
+/* The race is under way at one size, but knows nothing yet of a size that no other case uses. */
+CASE(references, the_kernel_is_timed_anew_for_each_size, .min_ranks = 2)
+{
+    enum { OTHER = 9000, LAPS = 32 };
+    char *data = allocate(OTHER);
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(OTHER, NULL);
+    const bool copies = system_allows_copies() && rank == 0;
+    for (int i = 0; rank == 0 && i < 200; i++)
+        OK(completed(oriel_put(data, MEDIUM, ORIEL_BYTE, right, 0, MEDIUM, ORIEL_BYTE, w.win), &w));
+    large_copies = 0;
+    for (int i = 0; copies && i < LAPS; i++)
+        OK(move(&w, true, data));
+    CHECK_EQ(large_copies, copies ? LAPS : 0);
+    window_close_locked(&w);
+    free(data);
+}
+
+/* Each rank puts to its neighbour, fence after fence. Gives the bytes that no kernel has copied. */
+static int64_t exchange(const window_t *w, int rounds)
+{
+    const size_t half = w->size / 2;
+    char *sent = allocate(half), *expected = allocate(half);
+    large_bytes = 0;
+    barrier();
+    for (int round = 0; round < rounds; round++) {
+        const size_t at = round % 2 * half;
+        fill_pattern(sent, half, (uint64_t)round * ranks + rank);
+        fill_pattern(expected, half, (uint64_t)round * ranks + left);
+        OK(oriel_put(sent, half, ORIEL_BYTE, right, (ptrdiff_t)at, half, ORIEL_BYTE, w->win));
+        OK(oriel_win_fence(0, w->win));
+        CHECK_BYTES(w->bytes + at, expected, half);
+    }
+    free(sent), free(expected);
+    barrier();
+    return sum_over_ranks((int64_t)half * rounds - large_bytes);
+}
+
+CASE(references, an_exchange_between_fences_gets_a_try_in_fragments, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open(2 * (size_t)40000, NULL);
+    const bool copies = system_allows_copies();
+    OK(oriel_win_fence(0, w.win));
+    exchange(&w, 10); /* opens the rings */
+    CHECK_EQ(exchange(&w, 10) == 0, copies);
+    for (int tries = 0; !exchange(&w, 100); tries++)
+        CHECK(tries < 20);
+    window_close(&w);
 }
 
 enum gate { LOCK, POST, FENCE, GATES };
