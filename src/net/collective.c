@@ -76,7 +76,7 @@ static oriel_status_t exchange(struct port *port, uint32_t tag, int64_t distance
     }
     if (bytes)
         memcpy(in, letter->message.body, bytes);
-    free(letter);
+    letter_free(letter);
     /* The caller may go on to compute, and nobody else need drive this send. */
     while (receiver->posts) {
         TRY(port_watch(port));

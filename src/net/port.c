@@ -82,6 +82,7 @@ oriel_status_t port_link(struct port *port, int rank, uint32_t id)
 void ports_release(void)
 {
     letters_discard(&postponed);
+    letters_release();
     free(slots);
     slots = NULL;
     slot_count = slot_capacity = first_free = failures_announced = 0;
@@ -96,31 +97,6 @@ void port_announce_failures(void)
     for (uint32_t i = 0; i < slot_count; i++)
         if (slots[i].port && slots[i].port->on_failure)
             slots[i].port->on_failure(slots[i].port);
-}
-
-struct letter *letter_keep(const struct message *message, struct peer *sender)
-{
-    const size_t head_bytes = sizeof *message->header + message->body_bytes;
-    struct letter *letter = malloc_vital(sizeof *letter + head_bytes + message->tail_bytes);
-    if (!letter) {
-        warn("out of memory for a message; its sender now counts as failed");
-        if (sender)
-            peer_fail(sender, "there was no memory here for its message");
-        return NULL;
-    }
-    char *copy = memcpy(letter + 1, message->header, head_bytes);
-    letter->message = (struct message){(struct header *)copy, copy + sizeof *message->header,
-                                       copy + head_bytes,     message->body_bytes,
-                                       message->tail_bytes,   NULL};
-    if (message->tail_bytes && !tail_copy(message, copy + head_bytes, message->tail_bytes))
-        letter->message.tail_owner = &nobody;
-    return letter;
-}
-
-void letters_discard(struct list *letters)
-{
-    for (struct list *node; (node = list_take(letters));)
-        free(OWNER(node, struct letter, link));
 }
 
 void port_deliver(const struct message *message)
@@ -172,7 +148,7 @@ unsigned port_deliver_postponed(void)
     for (struct list *node; (node = list_take(&postponed)); count++) {
         struct letter *letter = OWNER(node, struct letter, link);
         port_deliver(&letter->message);
-        free(letter);
+        letter_free(letter);
     }
     return count;
 }

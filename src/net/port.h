@@ -43,6 +43,7 @@ bool tail_copy(const struct message *message, void *into, size_t bytes);
 struct letter {
     struct list link;
     struct message message;
+    struct pool *pool; /* that it returns to, or NULL */
 };
 
 struct port {
@@ -90,11 +91,13 @@ void ring_expect_send(const struct peer *peer);
 void port_post(struct peer *peer, const struct header *header, const void *body, size_t body_bytes);
 
 /*
- * A copy of the message; NULL, with the sender failed, if memory has run out. If the tail could not
- * be read, the copy's has an owner still, and copying it fails again.
+ * letter.c: a copy of the message; NULL, with the sender failed, if memory has run out. If the tail
+ * could not be read, the copy's has an owner still, and copying it fails again.
  */
 struct letter *letter_keep(const struct message *message, struct peer *sender);
+void letter_free(struct letter *letter); /* takes NULL too */
 void letters_discard(struct list *letters);
+void letters_release(void); /* after the last is freed */
 
 /* Call in each turn of a wait for `peer`: after ORIEL_LINK_TIMEOUT without an answer, it fails. */
 void peer_watch_now(struct peer *peer);

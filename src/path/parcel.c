@@ -70,6 +70,6 @@ void stream_resume(struct target *target, struct stream *stream, take_fn *take)
             return;
         stream->next += place == 0;
         list_take(&stream->kept);
-        free(letter);
+        letter_free(letter);
     }
 }

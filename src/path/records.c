@@ -56,7 +56,7 @@ static bool perform_from_afar(struct target *origin, struct action action, struc
         perform(origin, action, &piece); /* in several regions, or to be refused */
     }
     origin->skip_notice |= !fetched && action.flags & RECORD_COUNTED;
-    free(letter);
+    letter_free(letter);
     return fetched;
 }
 

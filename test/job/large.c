@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define FOUR_GIB ((size_t)1 << 32)
@@ -118,6 +119,46 @@ CASE(growth, ten_thousand_windows_leave_nothing_behind)
     make_windows(10000);
     check_growth(before, 256);
     CHECK_EQ(open_files(), files);
+}
+
+static long page_faults(void)
+{
+    struct rusage usage;
+    CHECK_EQ(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_minflt;
+}
+
+/* Rank 0 ends an epoch of 2 MiB before rank 1 posts. */
+static void run_ahead(const window_t *w)
+{
+    static const char block[12000];
+    const size_t bytes = sizeof block;
+    if (rank == 0) {
+        OK(oriel_win_start(&right, 1, 0, w->win));
+        for (size_t sent = 0; sent < 2 << 20; sent += bytes)
+            OK(oriel_put(block, bytes, ORIEL_BYTE, 1, 0, bytes, ORIEL_BYTE, w->win));
+        OK(oriel_win_complete(w->win));
+    }
+    barrier();
+    if (rank == 1) {
+        OK(oriel_win_post(&left, 1, 0, w->win));
+        OK(oriel_win_wait(w->win));
+    }
+    barrier();
+}
+
+/* Without reuse, each round would take 512 new pages. */
+CASE(growth, early_messages_reuse_their_memory, .min_ranks = 2)
+{
+    enum { ROUNDS = 50 };
+    flavor = ORIEL_FLAVOR_CREATE;
+    CHECK(mallopt(M_TRIM_THRESHOLD, 128 << 10));
+    window_t w = window_open(1 << 17, NULL);
+    const long before = page_faults();
+    for (int round = 0; round < ROUNDS; round++)
+        run_ahead(&w);
+    CHECK(page_faults() - before < ROUNDS * 512 / 4);
+    window_close(&w);
 }
 
 /* 160 MB in small puts, with no flush, towards a target that starts late. */
