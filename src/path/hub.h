@@ -76,6 +76,7 @@ struct extent {
 struct race {
     int turn; /* negative while messages rest after a lost race */
     bool by_message;
+    uint32_t last;           /* the count of batches with the lap's last */
     size_t bytes;            /* of the lap that is being timed, or 0 */
     uint64_t began, allowed; /* the latter is the kernel's usual time for those bytes */
     struct pace *usual;      /* which a lap of the kernel's corrects */

@@ -127,7 +127,7 @@ bool reply_take(struct target *target, const struct message *message)
         else if (kind == REPLY_REVOKE)
             key_forget(target, note->start);
     }
-    if (UNLIKELY(target->race.bytes) && target->acked == target->shipped)
+    if (UNLIKELY(target->race.bytes) && (int32_t)(target->acked - target->race.last) >= 0)
         race_score(target, worker.polled);
     target_stir(target);
     return true;

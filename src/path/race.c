@@ -3,7 +3,7 @@
  * The choice between the kernel's copies and messages within a host. Where pinning pages is slow,
  * messages to a neighbouring core that polls are up to twice as fast. Cores move and targets get
  * busy, so messages run a race against the kernel's usual time now and then, and go on for as long
- * as they keep up. A lap lasts from an operation until its target has acknowledged all batches, or
+ * as they keep up. A lap lasts from an operation until its target has acknowledged its batches, or
  * a fence has ended.
  */
 #include "path/message.h"
@@ -60,6 +60,7 @@ bool race_count(struct target *target, size_t bytes)
     struct race *race = &target->race;
     if (race->began) {
         race->bytes += bytes;
+        race->last = target->shipped + (target->open != NULL);
         race->allowed += usual_pace(bytes)->rate * bytes / RATE_BYTES;
     }
     return race->began;

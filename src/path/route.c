@@ -54,6 +54,16 @@ static oriel_status_t route_block(struct target *target, struct action action,
     return ORIEL_OK;
 }
 
+/* Large blocks go in messages of their own anyway, so those of a strided piece may race too. */
+static oriel_status_t route_blocks(struct target *target, struct action action, struct piece rest)
+{
+    for (; rest.blocks; piece_skip(&rest, 1)) {
+        const struct piece block = piece_slice(&rest, 0, rest.bytes);
+        TRY(route_block(target, action, &block));
+    }
+    return ORIEL_OK;
+}
+
 oriel_status_t route_piece(struct target *target, struct action action, const struct piece *piece,
                            unsigned *paths)
 {
@@ -74,9 +84,9 @@ oriel_status_t route_piece(struct target *target, struct action action, const st
         piece = &rest;
     }
     *paths |= ORIEL_PATH_MESSAGE;
-    const bool is_block = piece->bytes >= REACH_FROM && piece->blocks == 1;
-    return is_block && !action_is_atomic(action) && target->peer->by_memory
-               ? route_block(target, action, piece)
+    const bool are_large = piece->bytes >= (piece->blocks == 1 ? REACH_FROM : REFER_AWAITED_FROM);
+    return are_large && !action_is_atomic(action) && target->peer->by_memory
+               ? route_blocks(target, action, *piece)
                : batch_add(target, action, piece);
 }
 
