@@ -26,7 +26,7 @@ static int rank, ranks;
 static enum { ALLOCATE, CREATE, DYNAMIC, FLAVORS } flavor;
 static const char *const flavor_names[FLAVORS] = {"allocate", "create", "dynamic"};
 static MPI_Win win;
-static MPI_Aint origin_of_window; /* displacement of word 0 at the target */
+static MPI_Aint origins[CROWD]; /* displacement of word 0 at each rank */
 static double *window, *source, *result;
 static MPI_Group other;
 static MPI_Datatype column, patch, shuffled, record;
@@ -46,7 +46,7 @@ static double now(void)
 
 static MPI_Aint at(int word)
 {
-    return origin_of_window + 8 * (MPI_Aint)word;
+    return origins[TARGET] + 8 * (MPI_Aint)word;
 }
 static void flush(void)
 {
@@ -93,6 +93,10 @@ static void acc_1m(void)
     acc(0, WORDS), flush();
 }
 
+static void put_32(void)
+{
+    put(0, 4), flush();
+}
 static void put_4k(void)
 {
     put(0, 512), flush();
@@ -245,16 +249,31 @@ static void fence_put(void)
     MPI_Win_fence(0, win);
 }
 
-static void pscw_put(void)
+static void swap_32k(void)
+{
+    MPI_Put(source, 4096, MPI_DOUBLE, !rank, origins[!rank], 4096, MPI_DOUBLE, win);
+    MPI_Win_fence(0, win);
+}
+
+static void hand_over(int words)
 {
     if (rank == TARGET) {
         MPI_Win_post(other, 0, win);
         MPI_Win_wait(win);
     } else {
         MPI_Win_start(other, 0, win);
-        put(0, 1);
+        put(0, words);
         MPI_Win_complete(win);
     }
+}
+
+static void pscw_put(void)
+{
+    hand_over(1);
+}
+static void pscw_32k(void)
+{
+    hand_over(4096);
 }
 
 static void shared_counter(void)
@@ -364,9 +383,12 @@ static const struct extra {
     {"scaling", {"make_free", make_free, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
     {"scaling", {"make_16m", make_16m, COLLECTIVE, WRITES, 0, 1, 1}, PAIR, 0},
     {"scaling", {"put_8_idle", put_8, LOCK_ALL, WRITES, 1, 1, 1}, PAIR, IDLE_WINDOWS},
+    {"varied", {"put_32", put_32, LOCK_ALL, WRITES, 1, 4, 4}, PAIR, 0},
     {"varied", {"put_4k", put_4k, LOCK_ALL, WRITES, 1, 512, 512}, PAIR, 0},
     {"varied", {"get_64k", get_64k, LOCK_ALL, READS, 1, 8192, 8192}, PAIR, 0},
     {"varied", {"acc_512", acc_512, LOCK_ALL, ADDS, 1, 64, 64}, PAIR, 0},
+    {"varied", {"swap_32k", swap_32k, FENCE, WRITES, 1, 4096, 4096}, PAIR, 0},
+    {"varied", {"pscw_32k", pscw_32k, COLLECTIVE, WRITES, 1, 4096, 4096}, PAIR, 0},
     {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"get_index", get_index, LOCK_ALL, READS, 1024, 1, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
@@ -380,8 +402,8 @@ static void open_window(const struct cell *c)
 {
     window = make_window(8 * (MPI_Aint)WORDS, &win);
     if (flavor == DYNAMIC) {
-        MPI_Get_address(window, &origin_of_window);
-        MPI_Bcast(&origin_of_window, 1, MPI_AINT, TARGET, MPI_COMM_WORLD);
+        MPI_Get_address(window, &origins[rank]);
+        MPI_Allgather(MPI_IN_PLACE, 1, MPI_AINT, origins, 1, MPI_AINT, MPI_COMM_WORLD);
     }
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
     for (int i = 0; i < WORDS; i++) {
