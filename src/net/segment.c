@@ -11,8 +11,7 @@
 
 /* Small segments come in sizes of a power of two, and are kept for the next window when freed. */
 enum { ORDER_LEAST = 6, ORDER_MOST = 20, ARENA_BYTES = 8 << 20, PAGE_LEAST = 4096 };
-/* Larger ones are kept as spares, up to this many bytes, since new pages cost far more than a copy.
- */
+/* Larger ones are kept as spares, up to this many bytes in all, since new pages are slow. */
 enum { SPARE_BYTES_MOST = 64 << 20 };
 #define FOLDER "/dev/shm"
 

@@ -69,8 +69,7 @@ INLINE bool move_runs(struct action action, const void *origin, bool origin_pack
 
 /*
  * The short cuts for calls with layouts. Either both sides are one block, or a few copies of a
- * layout meet themselves or one block. False, with nothing done, for all that operate() must see
- * to.
+ * layout meet the same or one block. False, with nothing done, for all that operate() must see to.
  */
 INLINE bool move_simply(struct action action, const void *origin, size_t origin_count,
                         oriel_type_t origin_type, int target, ptrdiff_t disp, size_t target_count,
@@ -146,8 +145,8 @@ INLINE size_t small_bytes(const void *origin, size_t count, oriel_type_t type,
                           const struct target *direct, ptrdiff_t disp, size_t *at)
 {
     const size_t bytes = plain_bytes(type, count);
-    return LIKELY(bytes && bytes < SWEEP_LEAST && origin && locate(direct, disp, bytes, at)) ? bytes
-                                                                                             : 0;
+    const bool fits = bytes && bytes < SWEEP_LEAST && origin && locate(direct, disp, bytes, at);
+    return LIKELY(fits) ? bytes : 0;
 }
 
 /* These two stand apart, since a stack frame would cost a small copy a tenth more. */
