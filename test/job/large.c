@@ -152,11 +152,12 @@ CASE(growth, early_messages_reuse_their_memory, .min_ranks = 2)
 {
     enum { ROUNDS = 50 };
     flavor = ORIEL_FLAVOR_CREATE;
-    CHECK(mallopt(M_TRIM_THRESHOLD, 128 << 10));
     window_t w = window_open(1 << 17, NULL);
     const long before = page_faults();
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < ROUNDS; round++) {
         run_ahead(&w);
+        malloc_trim(0); /* as a free does by itself, if nothing lies above */
+    }
     CHECK(page_faults() - before < ROUNDS * 512 / 4);
     window_close(&w);
 }
