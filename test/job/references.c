@@ -317,7 +317,9 @@ CASE(references, the_kernel_is_timed_anew_for_each_size, .min_ranks = 2)
     free(data);
 }
 
-/* Each rank puts to its neighbour, fence after fence. Gives the bytes that no kernel has copied. */
+enum { BLOCK = 40000 };
+
+/* Puts a burst to the neighbour, fence after fence. Gives the bytes that no kernel has copied. */
 static int64_t exchange(const window_t *w, int rounds)
 {
     const size_t half = w->size / 2;
@@ -328,7 +330,9 @@ static int64_t exchange(const window_t *w, int rounds)
         const size_t at = round % 2 * half;
         fill_pattern(sent, half, (uint64_t)round * ranks + rank);
         fill_pattern(expected, half, (uint64_t)round * ranks + left);
-        OK(oriel_put(sent, half, ORIEL_BYTE, right, (ptrdiff_t)at, half, ORIEL_BYTE, w->win));
+        for (size_t done = 0; done < half; done += BLOCK)
+            OK(oriel_put(sent + done, BLOCK, ORIEL_BYTE, right, (ptrdiff_t)(at + done), BLOCK,
+                         ORIEL_BYTE, w->win));
         OK(oriel_win_fence(0, w->win));
         CHECK_BYTES(w->bytes + at, expected, half);
     }
@@ -340,7 +344,7 @@ static int64_t exchange(const window_t *w, int rounds)
 CASE(references, an_exchange_between_fences_gets_a_try_in_fragments, .min_ranks = 2)
 {
     flavor = ORIEL_FLAVOR_CREATE;
-    window_t w = window_open(2 * (size_t)40000, NULL);
+    window_t w = window_open(8 * (size_t)BLOCK, NULL);
     const bool copies = system_allows_copies();
     OK(oriel_win_fence(0, w.win));
     exchange(&w, 10); /* opens the rings */
