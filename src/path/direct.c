@@ -111,7 +111,6 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
     }
 }
 
-/* Neighbouring crumbs share one turn at their stripe. */
 INLINE void update_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
                           struct action action, struct crumbs crumbs)
 {
@@ -122,14 +121,8 @@ INLINE void update_crumbs(const struct hub *hub, struct control *control, uintpt
         const size_t at = trail_at(crumbs.there, i, done), bytes = crumb_bytes(&crumbs, i);
         void *here = (void *)trail_at(crumbs.here, i, done);
         const void *origin =
-            action.verb == VERB_FETCH ? (const void *)(crumbs.operands + done) : here;
-        atomic_uint *stripe = is_in_one_stripe(at, bytes) ? stripe_at(control, at) : NULL;
-        if (stripe != held) {
-            if (held)
-                stripe_unlock(held);
-            if ((held = stripe))
-                stripe_lock(hub, stripe);
-        }
+            action.verb == VERB_FETCH ? (const void *)trail_at(crumbs.operands, i, done) : here;
+        stripe_switch(hub, &held, is_in_one_stripe(at, bytes) ? stripe_at(control, at) : NULL);
         if (LIKELY(held && are_words)) {
             word_update(action, action.element, sizeof(uint64_t), (void *)(memory + at), origin,
                         origin, here);
@@ -141,8 +134,7 @@ INLINE void update_crumbs(const struct hub *hub, struct control *control, uintpt
         else
             direct_update(hub, control, memory, action, &piece);
     }
-    if (held)
-        stripe_unlock(held);
+    stripe_switch(hub, &held, NULL);
 }
 
 enum { GATHERED_MOST = 4 * CRUMBS_BYTES };
@@ -153,9 +145,15 @@ static NOINLINE void update_gathered(const struct hub *hub, struct control *cont
                                      const struct crumbs *crumbs)
 {
     char packed[GATHERED_MOST];
-    copy_crumbs(trail_packed((uintptr_t)packed), crumbs->here, crumbs);
+    const bool fetches = action_fetches(action);
+    const struct trail operands = trail_packed((uintptr_t)packed),
+                       old = trail_packed(operands.at + (fetches ? crumbs->bytes : 0));
+    if (action_sends(action))
+        copy_crumbs(operands, fetches ? crumbs->operands : crumbs->here, crumbs);
     direct_apply_block(hub, control, memory, action, crumbs->there.at, crumbs->bytes, packed,
-                       packed);
+                       (void *)old.at);
+    if (fetches)
+        copy_crumbs(crumbs->here, old, crumbs);
 }
 
 void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
@@ -166,7 +164,8 @@ void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr
         copy_crumbs(target, crumbs->here, crumbs);
     else if (action.verb == VERB_GET)
         copy_crumbs(crumbs->here, target, crumbs);
-    else if (action.verb == VERB_ACCUMULATE && !target.offsets && crumbs->bytes <= GATHERED_MOST)
+    else if (!target.offsets &&
+             crumbs->bytes <= (action_fetches(action) ? GATHERED_MOST / 2 : GATHERED_MOST))
         update_gathered(hub, control, memory, action, crumbs);
     else if (action.verb == VERB_ACCUMULATE && action.element == ELEMENT_DOUBLE &&
              action.op == ORIEL_SUM && crumbs->each == sizeof(double)) /* a loop with fewer tests */

@@ -31,6 +31,17 @@ INLINE void stripe_unlock(atomic_uint *stripe)
     atomic_store_explicit(stripe, 0, memory_order_release);
 }
 
+/* Lets neighbouring blocks share one turn at their stripe. Either may be NULL, for none. */
+INLINE void stripe_switch(const struct hub *hub, atomic_uint **held, atomic_uint *next)
+{
+    if (next == *held)
+        return;
+    if (*held)
+        stripe_unlock(*held);
+    if ((*held = next))
+        stripe_lock(hub, next);
+}
+
 INLINE atomic_uint *stripe_at(struct control *control, size_t at)
 {
     return &control->stripes[at / STRIPE_BYTES % STRIPES].holder;
@@ -137,6 +148,18 @@ static inline bool is_worth_a_sweep(size_t blocks, size_t bytes)
 
 /* direct_apply() for a large piece, in the order that suits the caches. */
 void direct_sweep(const struct target *target, struct action action, const struct piece *piece);
+
+/* A piece of any size. A sweep gets a copy, so that a small piece can stay in registers. */
+INLINE void direct_apply_any(const struct target *target, struct action action,
+                             const struct piece *piece)
+{
+    if (UNLIKELY(is_worth_a_sweep(piece->blocks, piece->bytes))) {
+        const struct piece stored = *piece;
+        direct_sweep(target, action, &stored);
+    } else {
+        direct_apply(target->hub, target->control, target->memory, action, piece);
+    }
+}
 
 /* region.c: this rank's memory. A window that is not dynamic has one region. */
 

@@ -66,7 +66,7 @@ oriel_status_t batch_add_crumbs(struct target *target, struct action action,
     }
     if (sent)
         copy_crumbs(trail_packed((uintptr_t)(record + 1) + list),
-                    fetches ? trail_packed(crumbs->operands) : crumbs->here, crumbs);
+                    fetches ? crumbs->operands : crumbs->here, crumbs);
     if (stage)
         stage_start(target, stage, crumbs);
     return target_check(target);

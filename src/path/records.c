@@ -123,7 +123,7 @@ static const char *serve_crumbs(struct target *origin, struct action action,
         }
     } else if (!action_fetches(action) || (reply = reply_open(origin, crumbs.bytes))) {
         crumbs.here = trail_packed((uintptr_t)(reply ? reply->body + reply->used : data));
-        crumbs.operands = (uintptr_t)data;
+        crumbs.operands = trail_packed((uintptr_t)data);
         direct_apply_crumbs(hub, hub->control, region_origin(region), action, &crumbs);
         if (reply)
             reply->used += crumbs.bytes;

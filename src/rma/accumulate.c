@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The accumulate calls. */
-#include "rma/operate.h"
+#include "rma/simple.h"
 
 #include <stdio.h>
 
@@ -89,18 +89,28 @@ static NOINLINE oriel_status_t accumulate_any(const void *origin, size_t origin_
                                               oriel_op_t op, oriel_win_t win)
 {
     oriel_status_t status = ORIEL_OK;
-    if (origin_count == target_count && origin_type == target_type &&
-        operate_plain(win, action_of(VERB_ACCUMULATE, op, 0), target, disp, target_count,
-                      target_type, origin, NULL, &status))
+    if (operate_simply(action_of(VERB_ACCUMULATE, op, 0), origin, origin_count, origin_type, target,
+                       disp, target_count, target_type, win, &status))
         return status;
     return operate_with(win, ACCUMULATE(0), 0, NULL);
+}
+
+static NOINLINE oriel_status_t accumulate_plain(const void *origin, size_t count, oriel_type_t type,
+                                                int target, ptrdiff_t disp, oriel_op_t op,
+                                                oriel_win_t win)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (operate_plain(win, action_of(VERB_ACCUMULATE, op, 0), target, disp, count, type, origin,
+                      NULL, &status))
+        return status;
+    return accumulate_any(origin, count, type, target, disp, count, type, op, win);
 }
 
 /* Its arguments fit in registers, so that the short cut need keep no others. */
 static NOINLINE oriel_status_t accumulate_one(const void *origin, oriel_op_t op, oriel_type_t type,
                                               int target, ptrdiff_t disp, oriel_win_t win)
 {
-    return accumulate_any(origin, 1, type, target, disp, 1, type, op, win);
+    return accumulate_plain(origin, 1, type, target, disp, op, win);
 }
 
 oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_type_t origin_type,
@@ -108,10 +118,11 @@ oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_t
                                 oriel_type_t target_type, oriel_op_t op, oriel_win_t win)
 {
     struct target *done = NULL;
-    if (UNLIKELY(origin_count != 1) || UNLIKELY(target_count != 1) ||
-        UNLIKELY(origin_type != target_type))
+    if (UNLIKELY(origin_count != target_count) || UNLIKELY(origin_type != target_type))
         return accumulate_any(origin, origin_count, origin_type, target, disp, target_count,
                               target_type, op, win);
+    if (UNLIKELY(origin_count != 1))
+        return accumulate_plain(origin, origin_count, origin_type, target, disp, op, win);
     if (update_mapped_word(win, target, disp, VERB_ACCUMULATE, op, origin_type, origin, NULL, NULL,
                            &done))
         return nudge_after(done);

@@ -36,5 +36,7 @@ oriel_status_t job_read(struct job *job);
 
 /* visit.c: for a job that is not plain. Without `visit_crumbs`, all comes as pieces. */
 oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs);
+/* The same on the direct path, if it needs no walk. False, with nothing done, otherwise. */
+bool job_apply_runs(const struct job *job);
 
 #endif

@@ -37,11 +37,7 @@ INLINE oriel_status_t each_piece(struct job *job, visit_fn *visit, visit_crumbs_
 static inline oriel_status_t apply_direct(struct job *job, struct action action,
                                           const struct piece *piece)
 {
-    const struct target *target = job->target;
-    if (UNLIKELY(is_worth_a_sweep(piece->blocks, piece->bytes)))
-        direct_sweep(target, action, piece);
-    else
-        direct_apply(target->hub, target->control, target->memory, action, piece);
+    direct_apply_any(job->target, action, piece);
     return ORIEL_OK;
 }
 
@@ -205,7 +201,8 @@ oriel_status_t operate(struct oriel_win *win, struct action action, const struct
         worker_enter();
         TRY(worker_leave_with(operate_owned(&job)));
     } else {
-        TRY(each_piece(&job, apply_direct, apply_direct_crumbs));
+        if (job.plain || !job_apply_runs(&job))
+            TRY(each_piece(&job, apply_direct, apply_direct_crumbs));
         if (UNLIKELY(counted))
             TRY(notify(job.target, call->counter));
         if (job.bytes)

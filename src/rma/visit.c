@@ -2,6 +2,7 @@
 /* Goes through an operation's layouts, each stretch in the way that suits it. */
 #include "rma/job.h"
 
+#include "path/runs.h"
 #include "type/box.h"
 
 static size_t crumbs_scale(const struct job *job)
@@ -17,6 +18,20 @@ static bool any_is_slight(const struct job *job, struct cursor *const cursors[SI
         slight |= cursors[i] && cursors[i]->blocks && cursors[i]->bytes < job->bytes &&
                   cursor_is_slight(cursors[i], crumbs_scale(job));
     return slight;
+}
+
+/* The operands of a call that fetches too are no side of its crumbs, so they are packed first. */
+static NOINLINE oriel_status_t visit_gathered(struct job *job, struct action action,
+                                              struct cursor *origin, struct crumbs crumbs,
+                                              visit_crumbs_fn *visit_crumbs)
+{
+    char packed[DIRECT_CRUMBS_SCALE * CRUMBS_BYTES];
+    for (size_t done = 0, bytes = 0; done < crumbs.bytes; done += bytes) {
+        bytes = MIN(origin->bytes - origin->used, crumbs.bytes - done);
+        memcpy(packed + done, (const void *)cursor_take(origin, bytes, 1).at, bytes);
+    }
+    crumbs.operands = trail_packed((uintptr_t)packed);
+    return visit_crumbs(job, action, &crumbs);
 }
 
 /* Visits a tile or some crumbs, if the cursors are at one of those. */
@@ -36,12 +51,14 @@ static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action
     const bool fetches = action_fetches(action);
     struct cursor *operands = fetches ? cursors[SIDE_ORIGIN] : NULL;
     *moved = visit_crumbs && action_takes_crumbs(action) &&
-             (!operands || operands->bytes == job->bytes) &&
+             (!operands || job->sizes[SIDE_ORIGIN] == job->bytes) &&
              walk_crumbs(cursors[SIDE_TARGET], cursors[fetches ? SIDE_RESULT : SIDE_ORIGIN],
                          crumbs_scale(job), &lists, &crumbs);
     if (!*moved)
         return ORIEL_OK;
-    crumbs.operands = operands ? cursor_take(operands, crumbs.bytes, 1).at : 0;
+    if (operands && operands->bytes - operands->used < crumbs.bytes)
+        return visit_gathered(job, action, operands, crumbs, visit_crumbs);
+    crumbs.operands = trail_packed(operands ? cursor_take(operands, crumbs.bytes, 1).at : 0);
     return visit_crumbs(job, action, &crumbs);
 }
 
@@ -99,4 +116,20 @@ oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit
         TRY(visit(job, action, &box.piece));
     while (box_next(&box));
     return ORIEL_OK;
+}
+
+bool job_apply_runs(const struct job *job)
+{
+    struct runs runs = {0};
+    if (!job->bytes)
+        return false;
+#pragma GCC unroll 3
+    for (int i = 0; i < SIDES; i++)
+        if (action_uses(job->action, i) &&
+            (job->sizes[i] != job->bytes ||
+             !runs_add(&runs, i, base_of(job, i), job->call->side[i].count, job->types[i],
+                       view_of(job->action), job->bytes)))
+            return false;
+    direct_apply_runs(job->target, job->action, &runs);
+    return runs.lead;
 }

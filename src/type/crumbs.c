@@ -153,7 +153,7 @@ static bool list_blocks(struct cursor *there, struct cursor *here, size_t scale,
                               lists->sizes,
                               {far_start.at, total > far_start.left ? lists->there : NULL},
                               {near_start.at, total > near_start.left ? lists->here : NULL},
-                              0};
+                              {0}};
     return true;
 }
 

@@ -28,7 +28,7 @@ struct crumbs {
     size_t each; /* the size of every block, or 0 if `sizes` gives them */
     const crumb_size *sizes;
     struct trail there, here; /* the target's side, and the other */
-    uintptr_t operands;       /* packed; only if `here` is the result of a call that updates too */
+    struct trail operands;    /* only if `here` is the result of a call that updates too */
 };
 
 /* Room for the lists of any crumbs. */

@@ -73,6 +73,13 @@ static inline oriel_status_t type_resolve(oriel_type_t handle, const struct orie
     return ORIEL_OK;
 }
 
+static inline bool type_is_one_block(const struct oriel_type *type, enum view view, size_t count)
+{
+    const struct part *root = &type->root[view];
+    return root->count == 1 && !root->inner &&
+           (count <= 1 || type->extent == (ptrdiff_t)root->bytes);
+}
+
 /* Turns `part` into `count` copies of itself, if that needs no new level. */
 static inline bool part_repeat(struct part *part, size_t count, ptrdiff_t stride)
 {

@@ -2,8 +2,6 @@
 /* The walk through arrays of structs: each member of many structs is one strided piece. */
 #include "type/walk.h"
 
-enum { MEMBERS_MOST = 16 };
-
 /* Where the same bytes of a side come again. */
 struct period {
     size_t bytes, copies;

@@ -113,7 +113,7 @@ struct tile {
 };
 
 /* A tile is gone through once for each member, so it should stay in the nearest cache. */
-enum { TILE_COPIES = 256 };
+enum { TILE_COPIES = 256, MEMBERS_MOST = 16 };
 
 bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile);
 /* Must be called until it gives false. */

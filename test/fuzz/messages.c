@@ -94,7 +94,8 @@ static void start_gather(input_t *input, struct target *target)
     if (result_count == GETS_MOST)
         return;
     const uintptr_t result = (uintptr_t)(results[result_count++] = malloc(24));
-    const struct crumbs crumbs = {3, 18, 0, sizes, {take(input, 1), offsets}, {result, offsets}, 0};
+    const struct crumbs crumbs = {3,  18, 0, sizes, {take(input, 1), offsets}, {result, offsets},
+                                  {0}};
     assert(batch_add_crumbs(target, (struct action)GET_ACTION(0), &crumbs) == ORIEL_OK);
     batch_ship(target, 0);
 }

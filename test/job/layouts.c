@@ -52,12 +52,14 @@ static oriel_status_t issue(const scene_t *s, enum call call, const window_t *w)
     }
 }
 
-static void try_layouts(const window_t *w, const size_t which[SIDES], size_t words, enum call call)
+/* Frees the samples. */
+static void try_samples(const window_t *w, const sample_t samples[SIDES], enum call call)
 {
+    const size_t words = samples[TARGET].words;
     scene_t s = {.base = words * SAMPLE_REACH};
     const size_t size = 2 * s.base * sizeof(int64_t);
     for (int side = 0; side < SIDES; side++) {
-        s.sample[side] = sample_make(which[side], words);
+        s.sample[side] = samples[side];
         s.expected[side] = new_pattern(size, side);
         s.actual[side] = memcpy(side == TARGET ? w->words : allocate(size), s.expected[side], size);
     }
@@ -76,6 +78,14 @@ static void try_layouts(const window_t *w, const size_t which[SIDES], size_t wor
     }
     free(s.actual[ORIGIN]);
     free(s.actual[RESULT]);
+}
+
+static void try_layouts(const window_t *w, const size_t which[SIDES], size_t words, enum call call)
+{
+    sample_t samples[SIDES];
+    for (int side = 0; side < SIDES; side++)
+        samples[side] = sample_make(which[side], words);
+    try_samples(w, samples, call);
 }
 
 static window_t open_for(size_t words)
@@ -122,17 +132,44 @@ CASE(layouts, irregular_layouts_meet_packed_data_and_themselves, .each_flavor = 
     window_close_locked(&w);
 }
 
-/* With a packed origin, a call that updates and fetches goes in lists too. */
-CASE(layouts, packed_operands_update_and_fetch_irregular_layouts, .each_flavor = true)
+CASE(layouts, a_call_updates_and_fetches_with_any_sides_irregular, .each_flavor = true)
 {
     enum { WORDS = 20 * SAMPLE_UNIT };
     static const size_t kinds[] = {SAMPLE_CONTIGUOUS, SAMPLE_SCATTERED, SAMPLE_SHUFFLED,
                                    SAMPLE_RAGGED};
     window_t w = open_for(WORDS);
-    for (size_t far = 0; far < COUNT(kinds); far++)
-        for (size_t result = 0; result < COUNT(kinds); result++)
-            try_layouts(&w, (size_t[]){SAMPLE_CONTIGUOUS, kinds[far], kinds[result]}, WORDS,
-                        GET_ACCUMULATE);
+    for (size_t near = 0; near < COUNT(kinds); near++)
+        for (size_t far = 0; far < COUNT(kinds); far++)
+            for (size_t result = 0; result < COUNT(kinds); result++)
+                try_layouts(&w, (size_t[]){kinds[near], kinds[far], kinds[result]}, WORDS,
+                            GET_ACCUMULATE);
+    window_close_locked(&w);
+}
+
+/* Lists with the same blocks go side by side, unless they differ in their last two. */
+CASE(layouts, lists_with_the_same_blocks_keep_their_own_places, .each_flavor = true)
+{
+    static const list_t lists[] = {
+        {.blocks = 3, .longest = 4, .repeats = 1, .copies = 1},
+        {.blocks = 3, .longest = 4, .repeats = 3, .copies = 1},
+        {.blocks = 3, .longest = 4, .repeats = 1, .copies = 3},
+        {.blocks = 3, .longest = 4, .repeats = 2, .copies = 2},
+        {.blocks = 40, .longest = 4, .repeats = 1, .copies = 1},
+        {.blocks = 40, .longest = 30, .repeats = 1, .copies = 2},
+        {.blocks = 12, .longest = 100, .repeats = 2, .copies = 1},
+    };
+    static const char *const names[SIDES] = {"origin's list", "target's list", "result's list"};
+    window_t w = open_for(2000);
+    for (size_t i = 0; i < COUNT(lists); i++)
+        for (int odd_one = 0; odd_one <= SIDES; odd_one++)
+            for (enum call call = PUT;
+                 call < (window_has_ucp_atomics(&w) && i > 4 ? ACCUMULATE : CALLS); call++) {
+                sample_t samples[SIDES];
+                for (int side = 0; side < SIDES; side++)
+                    samples[side] =
+                        sample_of_list(names[side], lists[i], 1 + side, side == odd_one);
+                try_samples(&w, samples, call);
+            }
     window_close_locked(&w);
 }
 
@@ -144,7 +181,7 @@ CASE(layouts, lone_structs_meet_packed_data_and_one_another, .each_flavor = true
     window_t w = open_for(WORDS);
     for (size_t near = 0; near < COUNT(kinds); near++)
         for (size_t far = 0; far < COUNT(kinds); far++)
-            for (enum call call = PUT; call <= GET; call++)
+            for (enum call call = PUT; call < CALLS; call++)
                 try_layouts(&w, (size_t[]){kinds[near], kinds[far], kinds[near]}, WORDS, call);
     window_close_locked(&w);
 }
@@ -310,6 +347,38 @@ CASE(layouts, irregular_accumulates_of_all_ranks_lose_nothing, .each_flavor = tr
     window_settle(&w);
     for (size_t i = 0; rank == 0 && i < blocks / 2 * PERIOD; i++)
         CHECK_EQ(w.words[i], i % PERIOD == 2 || i % PERIOD == 6 ? 0 : ROUNDS * ranks);
+    window_close_locked(&w);
+    OK(oriel_type_free(&type));
+}
+
+/*
+ * Too few for a list: two blocks in one stripe, one across two, and one in the second. Odd ranks
+ * update only what lies in the second.
+ */
+CASE(layouts, accumulates_of_a_few_blocks_in_several_stripes_lose_nothing, .min_ranks = 2)
+{
+    enum { STRIPE_WORDS = 8192, ROUNDS = 20000, WORDS = 1 + 2 + 300 + 200 };
+    static int64_t ones[WORDS];
+    oriel_type_t type;
+    window_t w = window_open_locked(sizeof(int64_t[STRIPE_WORDS + 500]), NULL);
+    const int rounds = window_has_ucp_atomics(&w) ? 2 : ROUNDS;
+    for (size_t i = 0; i < WORDS; i++)
+        ones[i] = 1;
+    const ptrdiff_t second = sizeof(int64_t[STRIPE_WORDS]);
+    if (rank % 2)
+        OK(oriel_type_indexed(2, (size_t[]){299, 200}, (ptrdiff_t[]){second, second + 2400},
+                              ORIEL_INT64, &type));
+    else
+        OK(oriel_type_indexed(4, (size_t[]){1, 2, 300, 200},
+                              (ptrdiff_t[]){0, 16, second - 8, second + 2400}, ORIEL_INT64, &type));
+    barrier();
+    for (int round = 0; round < rounds; round++)
+        OK(oriel_accumulate(ones, rank % 2 ? 499 : WORDS, ORIEL_INT64, 0, word_at(&w, 0, 0), 1,
+                            type, ORIEL_SUM, w.win));
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (size_t i = 0; rank == 0 && i < 500; i++)
+        CHECK_EQ(w.words[STRIPE_WORDS + i], i == 299 ? 0 : rounds * ranks);
     window_close_locked(&w);
     OK(oriel_type_free(&type));
 }

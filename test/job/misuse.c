@@ -116,6 +116,25 @@ CASE(misuse, an_access_outside_the_window, .each_flavor = true)
     check_unharmed_and_close(&w);
 }
 
+CASE(misuse, elements_and_operations_that_do_not_fit_a_layout, .each_flavor = true)
+{
+    window_t w = open_used();
+    const ptrdiff_t at = word_at(&w, right, 0);
+    for (ptrdiff_t stride = 8; stride <= 16; stride += 8) {
+        oriel_type_t reals;
+        OK(oriel_type_vector(2, 1, stride, ORIEL_DOUBLE, &reals));
+        REFUSED(oriel_accumulate(sent, 2, ORIEL_INT64, right, at, 1, reals, ORIEL_SUM, w.win),
+                ORIEL_ERR_TYPE, "DOUBLE.*INT64");
+        REFUSED(oriel_accumulate(sent, 1, reals, right, at, 1, reals, ORIEL_BXOR, w.win),
+                ORIEL_ERR_OP, "BXOR");
+        REFUSED(oriel_accumulate(sent, 1, reals, right, at, 1, reals, ORIEL_NO_OP, w.win),
+                ORIEL_ERR_OP, "NO_OP");
+        all_refuse(w.win, right, at, ((size_t)1 << 60) + 1, reals, ORIEL_ERR_COUNT, "count");
+        OK(oriel_type_free(&reals));
+    }
+    check_unharmed_and_close(&w);
+}
+
 CASE(misuse, a_displacement_that_wraps_with_its_unit)
 {
     int64_t *memory;

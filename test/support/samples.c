@@ -197,6 +197,35 @@ sample_t sample_make(size_t which, size_t words)
     return sample;
 }
 
+sample_t sample_of_list(const char *name, list_t list, ptrdiff_t gap, bool swapped)
+{
+    const ptrdiff_t lists = list.repeats * list.copies;
+    size_t *lengths = allocate(list.blocks * sizeof *lengths);
+    ptrdiff_t *starts = allocate(list.blocks * sizeof *starts), period = 0;
+    sample_t s = {name, NULL, list.copies, 0,
+                  allocate(lists * list.blocks * list.longest * sizeof *s.places)};
+    for (ptrdiff_t i = 0; i < list.blocks; i++) {
+        const ptrdiff_t nth = swapped && i >= list.blocks - 2 ? 2 * list.blocks - 3 - i : i;
+        lengths[i] = 1 + nth * 7 % list.longest;
+        starts[i] = period * WORD;
+        period += (ptrdiff_t)lengths[i] + gap;
+    }
+    for (ptrdiff_t copy = 0; copy < lists; copy++)
+        for (ptrdiff_t i = 0; i < list.blocks; i++)
+            for (ptrdiff_t k = 0; k < (ptrdiff_t)lengths[i]; k++)
+                s.places[s.words++] = gap + copy * period + starts[i] / WORD + k;
+    oriel_type_t blocks, vector;
+    OK(oriel_type_indexed(list.blocks, lengths, starts, ORIEL_INT64, &blocks));
+    OK(oriel_type_vector(list.repeats, 1, period * WORD, blocks, &vector));
+    OK(oriel_type_indexed(1, (size_t[]){1}, (ptrdiff_t[]){gap * WORD}, vector, &s.type));
+    resize(&s, 0, list.repeats * period);
+    OK(oriel_type_free(&blocks));
+    OK(oriel_type_free(&vector));
+    free(lengths);
+    free(starts);
+    return s;
+}
+
 void sample_free(sample_t *sample)
 {
     OK(oriel_type_free(&sample->type));

@@ -35,6 +35,15 @@ typedef struct {
 } sample_t;
 
 sample_t sample_make(size_t which, size_t words);
+
+/* A list of blocks of up to `longest` words, repeated by a vector and then by the call's count. */
+typedef struct {
+    ptrdiff_t blocks, longest, repeats, copies;
+} list_t;
+
+/* Its offset and gaps are `gap` words, up to 3. With `swapped`, its last two lengths are. */
+sample_t sample_of_list(const char *name, list_t list, ptrdiff_t gap, bool swapped);
+
 void sample_free(sample_t *sample);
 
 #endif
