@@ -9,14 +9,15 @@
 #include "path/message.h"
 
 enum {
-    TIMED_LAPS = 64,           /* of the kernel's, before a race */
-    SIZE_LAPS = 32,            /* and of each size, since the first ones find the caches cold */
-    MESSAGES_PER_COPY = 256,   /* laps during one, in case the sizes change */
-    LAPS_PER_CLOCK = 8,        /* while messages do not lag at all */
-    LAG_MOST_NS = 3000000,     /* UCX's fragments take about as long to get their pages */
-    RETRY_NS = 50000,          /* that a later race may lose, to cold caches or an interrupt */
-    REST_PER_LOSS = 128,       /* a lost race is followed by so many times as long a rest, */
-    REST_MOST = 65536,         /* but by no more laps than these */
+    TIMED_LAPS = 64,       /* of the kernel's, before a race */
+    SIZE_LAPS = 32,        /* and of each size, since the first ones find the caches cold */
+    MESSAGE_LAPS = 256,    /* of a race, before the kernel is timed again */
+    KERNEL_LAPS = 2,       /* then; the first finds the data in the wrong cache, so is not timed */
+    LAPS_PER_CLOCK = 8,    /* while messages do not lag at all */
+    LAG_MOST_NS = 3000000, /* UCX's fragments take about as long to get their pages */
+    RETRY_NS = 50000,      /* that a later race may lose, to cold caches or an interrupt */
+    REST_PER_LOSS = 128,   /* a lost race is followed by so many times as long a rest, */
+    REST_MOST = 65536,     /* but by no more laps than these */
     LAP_BYTES_MOST = 64 << 20, /* by message: a stream without flushes is never scored */
     RATE_BYTES = 4096,
 };
@@ -44,12 +45,13 @@ bool race_picks_message(struct target *target, size_t bytes)
     struct race *race = &target->race;
     if (race->bytes || !target->peer->card->has_thread)
         return race->by_message && race->bytes < LAP_BYTES_MOST;
+    const bool were_messages = race->by_message;
     race->usual = usual_pace(bytes);
     race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
-    if (race->turn == TIMED_LAPS + MESSAGES_PER_COPY)
-        race->turn = TIMED_LAPS - 1;
-    const bool skips = race->by_message && !target->peer->lag &&
-                       (race->turn - TIMED_LAPS - 1) % LAPS_PER_CLOCK; /* never the first */
+    if (race->turn == TIMED_LAPS + MESSAGE_LAPS)
+        race->turn = TIMED_LAPS - KERNEL_LAPS;
+    const bool is_clocked = (race->turn - TIMED_LAPS) % LAPS_PER_CLOCK == 1; /* as the first is */
+    const bool skips = race->by_message ? !target->peer->lag && !is_clocked : were_messages;
     race->began = race->turn > 0 && !skips ? clock_ns() : 0;
     race->allowed = 0;
     return race->by_message;
