@@ -111,21 +111,26 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
     }
 }
 
+enum { WORDS_MOST = 4 }; /* that cost less one by one than a call to a kernel */
+
+/* Where `action` or the crumbs' `each` is a constant, the loop has fewer tests. */
 INLINE void update_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
-                          struct action action, struct crumbs crumbs)
+                          struct action action, struct crumbs crumbs, size_t each)
 {
-    const bool are_words =
-        crumbs.each == sizeof(uint64_t) && is_word_update(action, action.element, sizeof(uint64_t));
+    crumbs.each = each;
+    const size_t word = sizeof(uint64_t);
+    const bool are_words = is_word_update(action, action.element, word);
     atomic_uint *held = NULL;
     for (size_t i = 0, done = 0; i < crumbs.count; done += crumb_bytes(&crumbs, i++)) {
         const size_t at = trail_at(crumbs.there, i, done), bytes = crumb_bytes(&crumbs, i);
-        void *here = (void *)trail_at(crumbs.here, i, done);
-        const void *origin =
-            action.verb == VERB_FETCH ? (const void *)trail_at(crumbs.operands, i, done) : here;
+        char *here = (char *)trail_at(crumbs.here, i, done);
+        const char *origin =
+            action.verb == VERB_FETCH ? (const char *)trail_at(crumbs.operands, i, done) : here;
         stripe_switch(hub, &held, is_in_one_stripe(at, bytes) ? stripe_at(control, at) : NULL);
-        if (LIKELY(held && are_words)) {
-            word_update(action, action.element, sizeof(uint64_t), (void *)(memory + at), origin,
-                        origin, here);
+        if (LIKELY(held && are_words && bytes <= WORDS_MOST * word)) {
+            for (size_t by = 0; by < bytes; by += word)
+                word_update(action, action.element, word, (void *)(memory + at + by), origin + by,
+                            origin + by, here + by);
             continue;
         }
         const struct piece piece = piece_of_block(at, bytes, origin, here);
@@ -159,6 +164,7 @@ static NOINLINE void update_gathered(const struct hub *hub, struct control *cont
 void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
                          struct action action, const struct crumbs *crumbs)
 {
+    const struct action sum = {VERB_ACCUMULATE, ELEMENT_DOUBLE, ORIEL_SUM, 0};
     const struct trail target = {memory + crumbs->there.at, crumbs->there.offsets};
     if (action.verb == VERB_PUT)
         copy_crumbs(target, crumbs->here, crumbs);
@@ -167,10 +173,10 @@ void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr
     else if (!target.offsets &&
              crumbs->bytes <= (action_fetches(action) ? GATHERED_MOST / 2 : GATHERED_MOST))
         update_gathered(hub, control, memory, action, crumbs);
-    else if (action.verb == VERB_ACCUMULATE && action.element == ELEMENT_DOUBLE &&
-             action.op == ORIEL_SUM && crumbs->each == sizeof(double)) /* a loop with fewer tests */
-        update_crumbs(hub, control, memory,
-                      (struct action){VERB_ACCUMULATE, ELEMENT_DOUBLE, ORIEL_SUM, 0}, *crumbs);
+    else if (action.verb != sum.verb || action.element != sum.element || action.op != sum.op)
+        update_crumbs(hub, control, memory, action, *crumbs, crumbs->each);
+    else if (crumbs->each == sizeof(double))
+        update_crumbs(hub, control, memory, sum, *crumbs, sizeof(double));
     else
-        update_crumbs(hub, control, memory, action, *crumbs);
+        update_crumbs(hub, control, memory, sum, *crumbs, crumbs->each);
 }
