@@ -2,7 +2,10 @@
 /* The walk through irregular layouts, where all the cost is per block. */
 #include "type/walk.h"
 
-enum { LIST_LEAST = 32 }; /* blocks, before a list ends early in the hope of a faster way */
+enum {
+    LIST_LEAST = 32, /* blocks, before a list ends early in the hope of a faster way */
+    GRAINS_MOST = 8, /* that cost no more than one step through two runs */
+};
 
 /* Where a cursor is in a handful. Only one with blocks of one size can be begun in its middle. */
 struct grip {
@@ -21,19 +24,70 @@ INLINE struct grip grip_of(const struct cursor *cursor)
                                       : (struct grip){0};
 }
 
-/* Cuts crumbs down to what a cursor can give: by its own list, or else from its block. */
+/* The size that the crumbs of a run of small blocks must divide, or 0 if it cannot be listed. */
+static size_t grain_of_run(const struct cursor *cursor)
+{
+    return cursor->blocks >= RUN_LEAST && cursor->bytes <= CRUMB_MOST &&
+                   labs(cursor->block.stride) < INT32_MAX / (CRUMBS + 1)
+               ? common_divisor(cursor->bytes, cursor->used)
+               : 0;
+}
+
+/* Runs whose blocks end at different places go by the grain that they share, if that is not tiny.
+ */
+static bool plan_grains(const struct cursor *there, const struct cursor *here, size_t scale,
+                        struct crumbs *crumbs)
+{
+    if (there->bytes == here->bytes && there->used == here->used)
+        return false;
+    const size_t far = grain_of_run(there), near = grain_of_run(here);
+    const size_t each = far && near ? common_divisor(far, near) : 0;
+    if (MIN(there->bytes, here->bytes) > GRAINS_MOST * each)
+        return false;
+    const size_t count = MIN(CRUMBS, scale * CRUMBS_BYTES / each);
+    *crumbs = (struct crumbs){.count = count, .bytes = count * each, .each = each};
+    return true;
+}
+
+/* Cuts crumbs down to what a cursor can give: by its own list, or else from its block or run. */
 INLINE void fit(const struct cursor *cursor, struct grip *grip, const struct handful *lead,
                 struct crumbs *crumbs)
 {
-    const size_t left = cursor->bytes - cursor->used;
-    if (grip->handful == lead ||
-        (grip->handful && crumbs->each && grip->handful->crumbs.each == crumbs->each)) {
+    size_t left = cursor->bytes - cursor->used;
+    if (grip->handful &&
+        (grip->handful == lead || (crumbs->each && grip->handful->crumbs.each == crumbs->each))) {
         crumbs->count = MIN(crumbs->count, grip->handful->crumbs.count - grip->index);
         return;
     }
     grip->handful = NULL;
-    if (left < crumbs->bytes)
-        crumbs->count = crumbs->each ? MIN(crumbs->count, left / crumbs->each) : 0;
+    if (left >= crumbs->bytes)
+        return;
+    const size_t grain = crumbs->each ? grain_of_run(cursor) : 0;
+    if (grain && grain % crumbs->each == 0)
+        left += (cursor->blocks - 1) * cursor->bytes;
+    crumbs->count = crumbs->each ? MIN(crumbs->count, left / crumbs->each) : 0;
+}
+
+/* Lists one block's worth of a run, and then doubles the list until it is long enough. */
+VECTORISED static struct trail take_run(struct cursor *cursor, const struct crumbs *crumbs,
+                                        int32_t *offsets)
+{
+    const struct trail trail = {cursor->block.at + cursor->used, offsets};
+    const size_t count = crumbs->count, end = cursor->used + crumbs->bytes;
+    ptrdiff_t step = cursor->block.stride;
+    size_t done = 0;
+    for (size_t at = 0; at < cursor->bytes && done < count; at += crumbs->each)
+        offsets[done++] =
+            (int32_t)(cursor->used + at < cursor->bytes ? at : at - cursor->bytes + (size_t)step);
+    for (; done < count; done *= 2, step *= 2) {
+        const size_t more = MIN(done, count - done);
+#pragma omp simd
+        for (size_t i = 0; i < more; i++)
+            offsets[done + i] = offsets[i] + (int32_t)step;
+    }
+    cursor->used = end % cursor->bytes;
+    cursor_pass(cursor, end / cursor->bytes);
+    return trail;
 }
 
 /* Puts the cursor at a later crumb of its handful. */
@@ -51,8 +105,11 @@ static void seek(struct cursor *cursor, const struct handful *handful, size_t in
     cursor->used = passed % part->bytes;
 }
 
-INLINE struct trail take(struct cursor *cursor, struct grip grip, const struct crumbs *crumbs)
+INLINE struct trail take(struct cursor *cursor, struct grip grip, const struct crumbs *crumbs,
+                         int32_t *list)
 {
+    if (!grip.handful && crumbs->bytes > cursor->bytes - cursor->used)
+        return take_run(cursor, crumbs, list);
     if (!grip.handful)
         return (struct trail){cursor_take(cursor, crumbs->bytes, 1).at, NULL};
     const int32_t *offsets = grip.handful->offsets + grip.index;
@@ -67,13 +124,16 @@ INLINE struct trail take(struct cursor *cursor, struct grip grip, const struct c
     return trail;
 }
 
-static bool take_handful(struct cursor *there, struct cursor *here, struct crumbs *crumbs)
+/* Crumbs that take no step for each block: those of a handful, or the grains of two runs. */
+static bool take_at_once(struct cursor *there, struct cursor *here, size_t scale,
+                         struct crumb_lists *lists, struct crumbs *crumbs)
 {
     struct grip far = grip_of(there), near = grip_of(here);
     const struct handful *lead = far.handful ? far.handful : near.handful;
-    if (!lead)
+    if (lead)
+        *crumbs = lead->crumbs;
+    else if (!plan_grains(there, here, scale, crumbs))
         return false;
-    *crumbs = lead->crumbs;
     fit(there, &far, lead, crumbs);
     fit(here, &near, lead, crumbs);
     /* Against short blocks, it would go a few at a time. */
@@ -81,8 +141,8 @@ static bool take_handful(struct cursor *there, struct cursor *here, struct crumb
         return false;
     if (crumbs->each)
         crumbs->bytes = crumbs->count * crumbs->each;
-    crumbs->there = take(there, far, crumbs);
-    crumbs->here = take(here, near, crumbs);
+    crumbs->there = take(there, far, crumbs, lists->there);
+    crumbs->here = take(here, near, crumbs, lists->here);
     return true;
 }
 
@@ -161,7 +221,8 @@ bool walk_crumbs(struct cursor *there, struct cursor *here, size_t scale, struct
                  struct crumbs *crumbs)
 {
     return there->blocks && here->blocks &&
-           (take_handful(there, here, crumbs) || list_blocks(there, here, scale, lists, crumbs));
+           (take_at_once(there, here, scale, lists, crumbs) ||
+            list_blocks(there, here, scale, lists, crumbs));
 }
 
 VECTORISED struct piece crumbs_span(const struct crumbs *crumbs)

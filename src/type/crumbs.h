@@ -59,6 +59,17 @@ static inline bool is_crumb_offset(uintptr_t difference)
     return (intptr_t)difference == (int32_t)difference;
 }
 
+/* The largest grain that blocks of both sizes can be cut into. */
+static inline size_t common_divisor(size_t a, size_t b)
+{
+    while (a != b && b) {
+        const size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* copy.c. Takes only the sizes from `crumbs`. */
 void copy_crumbs(struct trail into, struct trail from, const struct crumbs *crumbs);
 

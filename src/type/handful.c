@@ -24,16 +24,6 @@ static bool may_join(const struct part *first, const struct part *part, const st
            is_near(block_offset(first, part, part->count - 1));
 }
 
-static size_t common_divisor(size_t a, size_t b)
-{
-    while (a != b && b) {
-        const size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static oriel_status_t handful_make(struct part *first, const struct part *end, struct crumbs crumbs)
 {
     const size_t entry = sizeof(int32_t) + (crumbs.each ? 0 : sizeof(uint16_t));

@@ -173,6 +173,27 @@ CASE(layouts, lists_with_the_same_blocks_keep_their_own_places, .each_flavor = t
     window_close_locked(&w);
 }
 
+CASE(layouts, vectors_meet_lists_and_vectors_with_other_blocks, .each_flavor = true)
+{
+    enum { WORDS = 30 * SAMPLE_UNIT };
+    static const ptrdiff_t lengths[][SIDES] = {{4, 6, 9}, {1, 2, 3}, {0, 3, 0}, {2, 0, 1}};
+    static const char *const names[SIDES] = {"origin's vector", "target's vector",
+                                             "result's vector"};
+    window_t w = open_for(WORDS);
+    for (size_t i = 0; i < COUNT(lengths); i++)
+        for (enum call call = PUT; call < CALLS; call++) {
+            sample_t samples[SIDES];
+            for (int side = 0; side < SIDES; side++) {
+                const ptrdiff_t length = lengths[i][side],
+                                stride = i % 2 ? -length - 1 : length + 1;
+                samples[side] = length ? sample_of_vector(names[side], WORDS, length, stride)
+                                       : sample_make(SAMPLE_SHUFFLED, WORDS);
+            }
+            try_samples(&w, samples, call);
+        }
+    window_close_locked(&w);
+}
+
 /* One copy of a few blocks has a short cut too, but not against another shape. */
 CASE(layouts, lone_structs_meet_packed_data_and_one_another, .each_flavor = true)
 {
@@ -465,6 +486,37 @@ CASE(layouts, lists_of_any_block_size_leave_their_gaps_alone, .each_flavor = tru
         CHECK_BYTES(fetched, expected, ROOM);
     }
     free(sent);
+    window_close_locked(&w);
+}
+
+/* Sums of doubles have loops of their own, for one word and for a few. */
+CASE(layouts, lists_of_doubles_are_summed_and_replaced, .each_flavor = true)
+{
+    enum { WORDS = 4096 };
+    static const size_t lengths[][2] = {{1, 1}, {2, 2}, {4, 4}, {5, 5}, {1, 8}};
+    static double numbers[WORDS];
+    window_t w = window_open_locked(sizeof numbers, NULL);
+    for (size_t i = 0; i < WORDS; i++)
+        numbers[i] = (double)i + 0.5;
+    for (size_t i = 0; i < COUNT(lengths); i++) {
+        bool taken[WORDS] = {0};
+        double expected[WORDS];
+        oriel_type_t type;
+        size_t count = 0;
+        CHECK(make_list(ORIEL_DOUBLE, 8, lengths[i][0], lengths[i][1], taken, &type) <= WORDS);
+        for (size_t at = 0; at < WORDS; at++)
+            expected[at] = taken[at] ? 3 * numbers[count++] : numbers[at];
+        memcpy(w.bytes, numbers, sizeof numbers);
+        window_settle(&w);
+        for (int round = 0; round < 3; round++)
+            OK(oriel_accumulate(numbers, count, ORIEL_DOUBLE, right, word_at(&w, right, 0), 1, type,
+                                round ? ORIEL_SUM : ORIEL_REPLACE, w.win));
+        OK(oriel_win_flush(right, w.win));
+        window_settle(&w);
+        check_note("list %zu", i);
+        CHECK_BYTES(w.bytes, expected, sizeof expected);
+        OK(oriel_type_free(&type));
+    }
     window_close_locked(&w);
 }
 

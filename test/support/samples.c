@@ -197,6 +197,13 @@ sample_t sample_make(size_t which, size_t words)
     return sample;
 }
 
+sample_t sample_of_vector(const char *name, size_t words, ptrdiff_t length, ptrdiff_t stride)
+{
+    sample_t sample = {name, NULL, 1, words, allocate(words * sizeof(ptrdiff_t))};
+    blocks(&sample, (ptrdiff_t)words, length, stride);
+    return sample;
+}
+
 sample_t sample_of_list(const char *name, list_t list, ptrdiff_t gap, bool swapped)
 {
     const ptrdiff_t lists = list.repeats * list.copies;

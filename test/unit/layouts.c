@@ -116,17 +116,25 @@ static uintptr_t base_of(int side)
 }
 
 /* Sides with the same sample share their layout, as in most programs. */
-static void tour_start(struct tour *tour, const size_t which[SIDES], size_t words)
+static void tour_start(struct tour *tour)
 {
+    const sample_t *samples = tour->samples;
     tour->word = 0;
     for (int side = 0; side < SIDES; side++) {
         const struct oriel_type *type = NULL;
-        tour->samples[side] = sample_make(which[side], words);
-        cr_assert_eq(type_resolve(tour->samples[which[side] == which[0] ? 0 : side].type, &type),
-                     ORIEL_OK);
-        cursor_start(&tour->cursors[side], base_of(side), tour->samples[side].count, type,
-                     VIEW_BYTES);
+        cr_assert_eq(
+            type_resolve(samples[samples[side].name == samples->name ? 0 : side].type, &type),
+            ORIEL_OK);
+        cursor_start(&tour->cursors[side], base_of(side), samples[side].count, type, VIEW_BYTES);
     }
+}
+
+static struct tour tour_of(const size_t which[SIDES], size_t words)
+{
+    struct tour tour = {0};
+    for (int side = 0; side < SIDES; side++)
+        tour.samples[side] = sample_make(which[side], words);
+    return tour;
 }
 
 static void tour_check(struct tour *tour, struct piece piece, int sides)
@@ -152,11 +160,11 @@ static void tour_end(struct tour *tour)
 /* Returns the number of pieces. */
 static size_t check_walk(const size_t which[SIDES], size_t words)
 {
-    struct tour tour;
+    struct tour tour = tour_of(which, words);
     struct cursor *cursors = tour.cursors;
     struct piece piece;
     size_t pieces = 0;
-    tour_start(&tour, which, words);
+    tour_start(&tour);
     for (; walk_next((struct cursor *[]){&cursors[0], &cursors[1], &cursors[2]}, &piece); pieces++)
         tour_check(&tour, piece, SIDES);
     tour_end(&tour);
@@ -207,14 +215,12 @@ struct shares {
 };
 
 /* As an operation does, but with a piece after every `detour` steps, to start from anywhere. */
-static struct shares check_fine_walk(const size_t which[SIDES], size_t words, int sides,
-                                     size_t detour)
+static struct shares check_tour(struct tour tour, int sides, size_t detour)
 {
-    struct tour tour;
     struct cursor *cursors[SIDES] = {&tour.cursors[0], &tour.cursors[1],
                                      sides == SIDES ? &tour.cursors[2] : NULL};
     struct shares shares = {0};
-    tour_start(&tour, which, words);
+    tour_start(&tour);
     for (size_t step = 1;; step++) {
         struct crumb_lists lists;
         struct crumbs crumbs;
@@ -236,6 +242,12 @@ static struct shares check_fine_walk(const size_t which[SIDES], size_t words, in
     }
     tour_end(&tour);
     return shares;
+}
+
+static struct shares check_fine_walk(const size_t which[SIDES], size_t words, int sides,
+                                     size_t detour)
+{
+    return check_tour(tour_of(which, words), sides, detour);
 }
 
 Test(layouts, any_two_or_three_are_walked_in_tiles_crumbs_and_pieces_by_turns)
@@ -265,8 +277,34 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
     }
     const size_t two_lists[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0};
     cr_expect_gt(check_fine_walk(two_lists, words, 2, SIZE_MAX).handfuls, most);
+    const size_t list_and_vector[] = {SAMPLE_SHUFFLED, SAMPLE_SMALL_BLOCKS, 0};
+    cr_expect_gt(check_fine_walk(list_and_vector, words, 2, SIZE_MAX).handfuls, most);
     const size_t unlike_blocks[] = {SAMPLE_BOX, SAMPLE_DOZENS, 0};
     cr_expect_gt(check_fine_walk(unlike_blocks, words, 2, SIZE_MAX).tiles, most);
+}
+
+/* Each vector has blocks of its length, at a stride that is `gap` longer, or backwards. */
+static struct shares check_vectors(ptrdiff_t far, ptrdiff_t near, ptrdiff_t gap, size_t detour)
+{
+    const size_t words = (size_t)(200 * far * near);
+    return check_tour((struct tour){.samples = {sample_of_vector("far", words, far, far + gap),
+                                                sample_of_vector("near", words, near, -near - 2),
+                                                sample_make(0, words)}},
+                      2, detour);
+}
+
+Test(layouts, vectors_with_unlike_blocks_go_by_grains_unless_those_are_tiny_or_too_far_apart)
+{
+    static const ptrdiff_t lengths[] = {1, 2, 3, 4, 6, 7, 9, 32, 33};
+    for (size_t far = 0; far < COUNT(lengths); far++)
+        for (size_t near = 0; near < COUNT(lengths); near++)
+            for (size_t detour = 2; detour < 20; detour *= 3)
+                check_vectors(lengths[far], lengths[near], 1, detour);
+    cr_expect_gt(check_vectors(6, 4, 1, SIZE_MAX).handfuls, 200 * 6 * 4 * 9 / 10);
+    cr_expect_gt(check_vectors(7, 9, 700000, SIZE_MAX).handfuls, 200 * 7 * 9 * 9 / 10);
+    cr_expect_eq(check_vectors(1, 2, 800000, SIZE_MAX).handfuls, 0);
+    cr_expect_eq(check_vectors(9, 11, 1, SIZE_MAX).handfuls, 0);
+    cr_expect_eq(check_vectors(3, 3, 1, SIZE_MAX).handfuls, 0);
 }
 
 Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
