@@ -130,6 +130,20 @@ static void shuffled(sample_t *s, ptrdiff_t n)
     free(starts);
 }
 
+static void shuffled_pairs(sample_t *s, ptrdiff_t n)
+{
+    size_t *lengths = allocate(n / 2 * sizeof *lengths);
+    ptrdiff_t *starts = allocate(n / 2 * sizeof *starts);
+    for (ptrdiff_t i = 0; i < n / 2; i++) {
+        const ptrdiff_t place = 6 * (i ^ 1) + i * i % 3;
+        lengths[i] = 2, starts[i] = place * WORD;
+        s->places[2 * i] = place, s->places[2 * i + 1] = place + 1;
+    }
+    OK(oriel_type_indexed(n / 2, lengths, starts, ORIEL_INT64, &s->type));
+    free(lengths);
+    free(starts);
+}
+
 /* Two copies of a list with blocks of many sizes, runs of equal ones, and some large ones. */
 static void ragged(sample_t *s, ptrdiff_t n)
 {
@@ -188,6 +202,7 @@ sample_t sample_make(size_t which, size_t words)
         [SAMPLE_RECORDS] = {"records", records},
         [SAMPLE_NESTED] = {"nested", nested},
         [SAMPLE_SHUFFLED] = {"shuffled", shuffled},
+        [SAMPLE_PAIRS] = {"shuffled pairs", shuffled_pairs},
         [SAMPLE_RAGGED] = {"ragged", ragged},
         [SAMPLE_TRIPLES] = {"triples", triples},
         [SAMPLE_DOZENS] = {"dozens", dozens},
