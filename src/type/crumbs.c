@@ -42,7 +42,7 @@ static bool plan_grains(const struct cursor *there, const struct cursor *here, s
         return false;
     const size_t far = grain_of_run(there), near = grain_of_run(here);
     const size_t each = far && near ? common_divisor(far, near) : 0;
-    if (MIN(there->bytes, here->bytes) > GRAINS_MOST * each)
+    if (!each || MIN(there->bytes, here->bytes) > GRAINS_MOST * each)
         return false;
     const size_t count = MIN(CRUMBS, scale * CRUMBS_BYTES / each);
     *crumbs = (struct crumbs){.count = count, .bytes = count * each, .each = each};
