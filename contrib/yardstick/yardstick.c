@@ -29,8 +29,9 @@ static MPI_Win win;
 static MPI_Aint origins[CROWD]; /* displacement of word 0 at each rank */
 static double *window, *source, *result;
 static MPI_Group other;
-static MPI_Datatype column, patch, shuffled, record;
-static int places[1024]; /* of `shuffled` */
+static MPI_Datatype column, patch, shuffled, triples, record, singles, pairs;
+static int places[1024];    /* of `shuffled` */
+static double spaced[4096]; /* as `singles`, what `source` holds as `pairs` */
 static int mismatches;
 static int64_t ticket;
 
@@ -176,6 +177,18 @@ static void put_index(void)
 static void get_index(void)
 {
     MPI_Get(result, 1, shuffled, TARGET, at(0), 1, shuffled, win);
+    flush();
+}
+
+static void acc_triples(void)
+{
+    MPI_Accumulate(source, 1, triples, TARGET, at(0), 1, triples, MPI_SUM, win);
+    flush();
+}
+
+static void put_unlike(void)
+{
+    MPI_Put(spaced, 1, singles, TARGET, at(0), 1, pairs, win);
     flush();
 }
 
@@ -391,6 +404,8 @@ static const struct extra {
     {"varied", {"pscw_32k", pscw_32k, COLLECTIVE, WRITES, 1, 4096, 4096}, PAIR, 0},
     {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"get_index", get_index, LOCK_ALL, READS, 1024, 1, 4}, PAIR, 0},
+    {"varied", {"acc_triples", acc_triples, LOCK_ALL, ADDS, 1024, 3, 4}, PAIR, 0},
+    {"varied", {"put_unlike", put_unlike, LOCK_ALL, WRITES, 1024, 2, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"put_struct", put_struct, LOCK_ALL, WRITES, 4, 1, 4}, PAIR, 0},
     {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
@@ -561,6 +576,11 @@ int main(int argc, char **argv)
     for (int i = 1; i < 1024; i++) /* each place once: the generator has a full period */
         places[i] = (places[i - 1] / 4 * 141 + 3) % 1024 * 4;
     shuffled = make_shuffled(), MPI_Type_commit(&shuffled);
+    MPI_Type_create_indexed_block(1024, 3, places, MPI_DOUBLE, &triples), MPI_Type_commit(&triples);
+    MPI_Type_vector(2048, 1, 2, MPI_DOUBLE, &singles), MPI_Type_commit(&singles);
+    MPI_Type_vector(1024, 2, 4, MPI_DOUBLE, &pairs), MPI_Type_commit(&pairs);
+    for (int i = 0; i < 4096; i += 4)
+        spaced[i] = i + 1, spaced[i + 2] = i + 2;
     MPI_Datatype members;
     MPI_Type_create_indexed_block(4, 1, (int[]){8, 0, 12, 4}, MPI_DOUBLE, &members);
     MPI_Type_create_resized(members, 0, 128, &record), MPI_Type_commit(&record);
@@ -570,6 +590,7 @@ int main(int argc, char **argv)
         failures += !measure_named(argv[i]);
 
     MPI_Type_free(&column), MPI_Type_free(&patch), MPI_Type_free(&shuffled);
+    MPI_Type_free(&triples), MPI_Type_free(&singles), MPI_Type_free(&pairs);
     MPI_Type_free(&members), MPI_Type_free(&record);
     MPI_Group_free(&other), MPI_Group_free(&world);
     MPI_Finalize();
