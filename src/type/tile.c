@@ -32,14 +32,26 @@ static struct period period_of_struct(const struct cursor *cursor, size_t copies
     return labs(period.stride) >= high - low ? period : (struct period){0};
 }
 
-/* Of a run of blocks of this size, or of cuts of one block. */
+/* Of a run of blocks whose size divides this one, or of cuts of one block. */
 static struct period period_of_blocks(const struct cursor *cursor, size_t bytes)
 {
-    if (cursor->bytes != bytes)
+    if (cursor->bytes > bytes)
         return (struct period){bytes, (cursor->bytes - cursor->used) / bytes, (ptrdiff_t)bytes};
-    if (cursor->used || cursor->blocks < RUN_LEAST || (size_t)labs(cursor->block.stride) < bytes)
+    const size_t members = bytes / cursor->bytes, copies = cursor->blocks / members;
+    if (cursor->used || copies < RUN_LEAST || bytes % cursor->bytes || members > MEMBERS_MOST ||
+        (size_t)labs(cursor->block.stride) < cursor->bytes)
         return (struct period){0};
-    return (struct period){bytes, cursor->blocks, cursor->block.stride};
+    return (struct period){bytes, copies, cursor->block.stride * (ptrdiff_t)members};
+}
+
+/* Among runs of small blocks, the largest block can stand for a struct. 0 if all are alike. */
+static size_t largest_unlike_block(struct cursor *const cursors[SIDES])
+{
+    size_t least = SIZE_MAX, most = 0;
+    for (int i = 0; i < SIDES; i++)
+        if (cursors[i] && cursors[i]->blocks >= RUN_LEAST && cursors[i]->bytes <= CRUMB_MOST)
+            least = MIN(least, cursors[i]->bytes), most = MAX(most, cursors[i]->bytes);
+    return least < most ? most : 0;
 }
 
 static void skip_structs(struct cursor *cursor, size_t copies, ptrdiff_t stride)
@@ -69,7 +81,7 @@ bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile)
         structs[i] = left >= RUN_LEAST ? period_of_struct(cursors[i], left) : (struct period){0};
         bytes = MAX(bytes, structs[i].bytes);
     }
-    if (!bytes)
+    if (!bytes && !(bytes = largest_unlike_block(cursors)))
         return false;
     for (int i = 0; i < SIDES; i++) {
         const struct period period = !cursors[i] ? (struct period){.copies = copies}
@@ -85,6 +97,8 @@ bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile)
     for (int i = 0; i < SIDES; i++)
         if (structs[i].bytes == bytes)
             skip_structs(cursors[i], copies - 1, tile->strides[i]);
+        else if (cursors[i] && cursors[i]->bytes < bytes)
+            cursor_pass(cursors[i], bytes / cursors[i]->bytes * (copies - 1));
         else if (cursors[i])
             cursor_take(cursors[i], bytes, copies - 1);
     tile->copies = copies;

@@ -176,7 +176,8 @@ CASE(layouts, lists_with_the_same_blocks_keep_their_own_places, .each_flavor = t
 CASE(layouts, vectors_meet_lists_and_vectors_with_other_blocks, .each_flavor = true)
 {
     enum { WORDS = 30 * SAMPLE_UNIT };
-    static const ptrdiff_t lengths[][SIDES] = {{4, 6, 9}, {1, 2, 3}, {0, 3, 0}, {2, 0, 1}};
+    static const ptrdiff_t lengths[][SIDES] = {
+        {4, 6, 9}, {2, 3, 6}, {0, 3, 0}, {2, 0, 1}, {1, 2, 1}};
     static const char *const names[SIDES] = {"origin's vector", "target's vector",
                                              "result's vector"};
     window_t w = open_for(WORDS);
@@ -604,6 +605,26 @@ CASE(layouts, overlapping_structs_are_replaced_in_order, .each_flavor = true)
         CHECK_EQ(w.words[i], i < COPIES ? i : -1);
     window_close_locked(&w);
     OK(oriel_type_free(&pair));
+    OK(oriel_type_free(&sliding));
+}
+
+CASE(layouts, overlapping_blocks_are_replaced_in_order_from_longer_ones, .each_flavor = true)
+{
+    enum { BLOCKS = 600 };
+    int64_t sent[BLOCKS / 2][5] = {0};
+    oriel_type_t fours, sliding;
+    OK(oriel_type_vector(BLOCKS / 2, 4, sizeof *sent, ORIEL_INT64, &fours));
+    OK(oriel_type_vector(BLOCKS, 2, 8, ORIEL_INT64, &sliding));
+    for (int64_t i = 0; i < BLOCKS; i++)
+        sent[i / 2][i % 2 * 2] = i, sent[i / 2][i % 2 * 2 + 1] = -1;
+    window_t w = window_open_locked(sizeof(int64_t[BLOCKS + 1]), NULL);
+    OK(oriel_put(sent, 1, fours, right, word_at(&w, right, 0), 1, sliding, w.win));
+    OK(oriel_win_flush(right, w.win));
+    window_settle(&w);
+    for (int64_t i = 0; i <= BLOCKS; i++)
+        CHECK_EQ(w.words[i], i < BLOCKS ? i : -1);
+    window_close_locked(&w);
+    OK(oriel_type_free(&fours));
     OK(oriel_type_free(&sliding));
 }
 

@@ -279,6 +279,8 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
     cr_expect_gt(check_fine_walk(two_lists, words, 2, SIZE_MAX).handfuls, most);
     const size_t list_and_vector[] = {SAMPLE_SHUFFLED, SAMPLE_SMALL_BLOCKS, 0};
     cr_expect_gt(check_fine_walk(list_and_vector, words, 2, SIZE_MAX).handfuls, most);
+    const size_t structs_and_vector[] = {SAMPLE_RECORDS, SAMPLE_BACKWARDS, 0};
+    cr_expect_gt(check_fine_walk(structs_and_vector, words, 2, SIZE_MAX).tiles, most);
     const size_t unlike_blocks[] = {SAMPLE_BOX, SAMPLE_DOZENS, 0};
     cr_expect_gt(check_fine_walk(unlike_blocks, words, 2, SIZE_MAX).tiles, most);
 }
@@ -293,7 +295,7 @@ static struct shares check_vectors(ptrdiff_t far, ptrdiff_t near, ptrdiff_t gap,
                       2, detour);
 }
 
-Test(layouts, vectors_with_unlike_blocks_go_by_grains_unless_those_are_tiny_or_too_far_apart)
+Test(layouts, vectors_with_unlike_blocks_go_by_tiles_or_by_grains_that_are_large_and_near)
 {
     static const ptrdiff_t lengths[] = {1, 2, 3, 4, 6, 7, 9, 32, 33};
     for (size_t far = 0; far < COUNT(lengths); far++)
@@ -302,9 +304,11 @@ Test(layouts, vectors_with_unlike_blocks_go_by_grains_unless_those_are_tiny_or_t
                 check_vectors(lengths[far], lengths[near], 1, detour);
     cr_expect_gt(check_vectors(6, 4, 1, SIZE_MAX).handfuls, 200 * 6 * 4 * 9 / 10);
     cr_expect_gt(check_vectors(7, 9, 700000, SIZE_MAX).handfuls, 200 * 7 * 9 * 9 / 10);
-    cr_expect_eq(check_vectors(1, 2, 800000, SIZE_MAX).handfuls, 0);
+    cr_expect_eq(check_vectors(2, 3, 800000, SIZE_MAX).handfuls, 0);
     cr_expect_eq(check_vectors(9, 11, 1, SIZE_MAX).handfuls, 0);
-    cr_expect_eq(check_vectors(3, 3, 1, SIZE_MAX).handfuls, 0);
+    cr_expect_gt(check_vectors(2, 6, 1, SIZE_MAX).tiles, 200 * 2 * 6 * 9 / 10);
+    const struct shares alike = check_vectors(3, 3, 1, SIZE_MAX);
+    cr_expect_eq(alike.tiles + alike.handfuls, 0);
 }
 
 Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
