@@ -311,6 +311,22 @@ Test(layouts, vectors_with_unlike_blocks_go_by_tiles_or_by_grains_that_are_large
     cr_expect_eq(alike.tiles + alike.handfuls, 0);
 }
 
+Test(layouts, vectors_that_are_out_of_step_make_no_tile)
+{
+    struct tour tour = {.samples = {sample_of_vector("far", 400, 2, 3),
+                                    sample_of_vector("near", 400, 4, 5), sample_make(0, 400)}};
+    for (int ahead = 0; ahead <= 2; ahead++) {
+        struct cursor *cursors[SIDES] = {&tour.cursors[0], &tour.cursors[1]};
+        struct tile tile;
+        tour_start(&tour);
+        if (cursors[ahead])
+            cursor_take(cursors[ahead], 8, 1);
+        cr_expect_eq(tile_start(cursors, &tile), !cursors[ahead]);
+    }
+    for (int side = 0; side < SIDES; side++)
+        sample_free(&tour.samples[side]);
+}
+
 Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
 {
     enum { BLOCKS = 200 };
