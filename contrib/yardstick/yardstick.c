@@ -163,10 +163,14 @@ static void get_patch(void)
     flush();
 }
 
+static void acc_layout(MPI_Datatype type)
+{
+    MPI_Accumulate(source, 1, type, TARGET, at(0), 1, type, MPI_SUM, win);
+}
+
 static void acc_patch(void)
 {
-    MPI_Accumulate(source, 1, patch, TARGET, at(0), 1, patch, MPI_SUM, win);
-    flush();
+    acc_layout(patch), flush();
 }
 
 static void put_index(void)
@@ -182,8 +186,7 @@ static void get_index(void)
 
 static void acc_triples(void)
 {
-    MPI_Accumulate(source, 1, triples, TARGET, at(0), 1, triples, MPI_SUM, win);
-    flush();
+    acc_layout(triples), flush();
 }
 
 static void put_unlike(void)

@@ -28,7 +28,7 @@ static NOINLINE oriel_status_t visit_gathered(struct job *job, struct action act
     char packed[DIRECT_CRUMBS_SCALE * CRUMBS_BYTES];
     for (size_t done = 0, bytes = 0; done < crumbs.bytes; done += bytes) {
         bytes = MIN(origin->bytes - origin->used, crumbs.bytes - done);
-        memcpy(packed + done, (const void *)cursor_take(origin, bytes, 1).at, bytes);
+        copy_bytes(packed + done, (const void *)cursor_take(origin, bytes, 1).at, bytes);
     }
     crumbs.operands = trail_packed((uintptr_t)packed);
     return visit_crumbs(job, action, &crumbs);

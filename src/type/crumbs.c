@@ -27,14 +27,12 @@ INLINE struct grip grip_of(const struct cursor *cursor)
 /* The size that the crumbs of a run of small blocks must divide, or 0 if it cannot be listed. */
 static size_t grain_of_run(const struct cursor *cursor)
 {
-    return cursor->blocks >= RUN_LEAST && cursor->bytes <= CRUMB_MOST &&
-                   labs(cursor->block.stride) < INT32_MAX / (CRUMBS + 1)
+    return cursor_has_many_small(cursor) && labs(cursor->block.stride) < INT32_MAX / (CRUMBS + 1)
                ? common_divisor(cursor->bytes, cursor->used)
                : 0;
 }
 
-/* Runs whose blocks end at different places go by the grain that they share, if that is not tiny.
- */
+/* Runs whose blocks end at different places go by a grain that they share, unless it is tiny. */
 static bool plan_grains(const struct cursor *there, const struct cursor *here, size_t scale,
                         struct crumbs *crumbs)
 {
@@ -62,10 +60,14 @@ INLINE void fit(const struct cursor *cursor, struct grip *grip, const struct han
     grip->handful = NULL;
     if (left >= crumbs->bytes)
         return;
-    const size_t grain = crumbs->each ? grain_of_run(cursor) : 0;
+    if (!crumbs->each) { /* crumbs of several sizes go all or not at all */
+        crumbs->count = 0;
+        return;
+    }
+    const size_t grain = grain_of_run(cursor);
     if (grain && grain % crumbs->each == 0)
         left += (cursor->blocks - 1) * cursor->bytes;
-    crumbs->count = crumbs->each ? MIN(crumbs->count, left / crumbs->each) : 0;
+    crumbs->count = MIN(crumbs->count, left / crumbs->each);
 }
 
 /* Lists one block's worth of a run, and then doubles the list until it is long enough. */

@@ -49,7 +49,7 @@ static size_t largest_unlike_block(struct cursor *const cursors[SIDES])
 {
     size_t least = SIZE_MAX, most = 0;
     for (int i = 0; i < SIDES; i++)
-        if (cursors[i] && cursors[i]->blocks >= RUN_LEAST && cursors[i]->bytes <= CRUMB_MOST)
+        if (cursors[i] && cursor_has_many_small(cursors[i]))
             least = MIN(least, cursors[i]->bytes), most = MAX(most, cursors[i]->bytes);
     return least < most ? most : 0;
 }

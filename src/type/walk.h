@@ -91,6 +91,12 @@ static inline bool cursor_is_slight(const struct cursor *cursor, size_t scale)
            (cursor->top != cursor->frames || cursor->outer.count);
 }
 
+/* Whether the cursor is at a run that is worth a piece only for the number of its blocks. */
+static inline bool cursor_has_many_small(const struct cursor *cursor)
+{
+    return cursor->blocks >= RUN_LEAST && cursor->bytes <= CRUMB_MOST;
+}
+
 /* How many copies of a shape are left, if one begins at the cursor; otherwise at most 1. */
 static inline size_t cursor_copies(const struct cursor *cursor)
 {
