@@ -17,7 +17,7 @@ static bool kernel_copy(const struct ring_end *end, bool writes, char *here, cha
 }
 
 /* Where the kernel would crawl, the data stops over in a buffer aligned like the far side. */
-static bool end_copy(const struct ring_end *end, bool writes, char *here, char *there, size_t bytes)
+INLINE bool end_copy(const struct ring_end *end, bool writes, char *here, char *there, size_t bytes)
 {
     static _Alignas(CACHE_LINE) char room[STOPOVER_BYTES + CACHE_LINE]; /* the worker's owner's */
     char *const stopover = room + (uintptr_t)there % CACHE_LINE;

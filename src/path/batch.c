@@ -33,6 +33,7 @@ static struct parcel *batch_open(struct target *target)
     if (target->opening)
         target->opened_at = tickets;
     target->opening = 0;
+    target->seen_served = false;
     return target->open = parcel;
 }
 

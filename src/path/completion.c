@@ -42,8 +42,7 @@ bool target_reached(const struct target *target, enum scope scope, uint64_t tick
 
 void target_kick(struct target *target, enum scope scope)
 {
-    if (scope == target->reached || scope == SCOPE_REMOTE)
-        target->reached = 0;
+    target_end_burst(target, scope);
     if (ledgers_of[scope] & 1U << LEDGER_COVERS && target->cover)
         rdma_flush(target);
     if (ledgers_of[scope] & 1U << LEDGER_RECEIPTS)

@@ -39,6 +39,12 @@ bool flight_land(struct flight *flight);
 /* Whether all that stood in the scope's ledgers at `ticket` has ended. */
 bool target_reached(const struct target *target, enum scope scope, uint64_t ticket);
 
+static inline void target_end_burst(struct target *target, enum scope scope)
+{
+    if (scope == target->reached || scope == SCOPE_REMOTE || scope == SCOPE_SENT)
+        target->reached = target->hub->copies = 0;
+}
+
 /* Starts whatever the scope needs in order to be reached without further help. */
 void target_kick(struct target *target, enum scope scope);
 

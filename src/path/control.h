@@ -16,9 +16,10 @@ struct lock_bits {
     _Atomic uint64_t readers, waiting;
 };
 
-/* How often the owner has posted to one origin, and how often that origin has completed. */
+/* Counts for one origin: the owner's posts to it, its completes, and its batches that are served.
+ */
 struct pair {
-    atomic_uint posts, completes;
+    atomic_uint posts, completes, served;
 };
 
 /* The pairs and the counters follow. */

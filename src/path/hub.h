@@ -3,6 +3,7 @@
 #ifndef ORIEL_PATH_HUB_H
 #define ORIEL_PATH_HUB_H
 
+#include "net/mapping.h"
 #include "net/port.h"
 #include "net/remote.h"
 #include "path/action.h"
@@ -76,10 +77,12 @@ struct extent {
 struct race {
     int turn; /* negative while messages rest after a lost race */
     bool by_message;
-    uint32_t last;           /* the count of batches with the lap's last */
-    size_t bytes;            /* of the lap that is being timed, or 0 */
-    uint64_t began, allowed; /* the latter is the kernel's usual time for those bytes */
-    struct pace *usual;      /* which a lap of the kernel's corrects */
+    bool is_warm;  /* the kernel has run the last lap, so the data is where it leaves it */
+    bool is_ahead; /* messages won their last timed lap */
+    uint32_t last; /* the count of batches with the lap's last */
+    size_t bytes, operations; /* of the lap that is being timed, or 0 */
+    uint64_t began, allowed;  /* the latter is the kernel's usual time for those bytes */
+    struct pace *usual;       /* which a lap of the kernel's corrects */
 };
 
 struct target {
@@ -119,6 +122,10 @@ struct target {
     unsigned misses;    /* of a key, in reach.c */
     int lost_to;        /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;
+    struct control *view; /* of its control words, or NULL: see view.c */
+    struct mapping *view_mapping;
+    bool seen_served;                /* every batch, though perhaps none is acknowledged */
+    bool locked_in_view;             /* so the unlock is no message either */
     size_t owed, unasked;            /* credit in use */
     uint64_t hold_until, ordered_at; /* tickets of order calls */
     struct list deferred;            /* among the locks that are not known to be held, */
@@ -132,7 +139,7 @@ struct target {
     bool unvouched;       /* an operation has gone to dynamic memory that no key is known for */
     uint8_t atomic_kinds; /* whether the UCP atomics that may be unfinished read or write */
     size_t rdma_from;
-    atomic_size_t small_most; /* up to here, any operation is just a record; relaxed, a cache too */
+    atomic_size_t plain_most; /* up to here, a block needs no RDMA and no count; relaxed, a cache */
     void *keys;               /* a tsearch tree, by range */
     struct key *last_key;
     struct transfer *cover; /* for the writes that no flush has been started for */
@@ -192,11 +199,13 @@ struct hub {
     uint8_t ordering;
     size_t counters;
     struct lease lease;
+    unsigned copies; /* by reach.c, since a burst to any target last ended */
 
     struct extent common, *extents; /* the table is there only if ranks differ */
     char *key_table;                /* rows by rank, if the window uses RDMA and is not dynamic */
     size_t key_stride;
 
+    struct place control_place; /* for views; all zero if there can be none */
     struct port port;
     struct list busy;      /* targets that may have unfinished operations, or a fault */
     struct list stalled;   /* origins whose next batch must wait */

@@ -114,7 +114,7 @@ void key_give(struct target *origin, uintptr_t at)
         memory_register(region->memory, region->range.size, registration))
         return;
     const struct key_note note = {region->range.start, region->range.size,
-                                  (uintptr_t)region->memory};
+                                  (uintptr_t)region->memory, hub->control_place};
     region->holders[origin->rank] = true;
     reply_note(origin, REPLY_KEY, &note, sizeof note, registration->key, registration->key_bytes);
 }

@@ -106,6 +106,20 @@ static void take_fault(struct target *target, const struct fault_note *note)
         landing_skip(OWNER(first, struct landing, item), note->unfetched);
 }
 
+static void take_key_note(struct target *target, const struct message *message)
+{
+    const struct key_note *note = (const struct key_note *)message->body;
+    const bool rdma = target->hub->paths & ORIEL_PATH_RDMA;
+    if (message->header->flags == REPLY_REVOKE) {
+        key_forget(target, note->start);
+    } else if (message->header->flags == REPLY_KEY &&
+               rdma == (message->body_bytes > sizeof *note)) {
+        key_learn(target, (struct range){note->start, note->size}, note->address,
+                  rdma ? note + 1 : NULL);
+        view_open(target, note->control);
+    }
+}
+
 bool reply_take(struct target *target, const struct message *message)
 {
     const uint8_t kind = message->header->flags;
@@ -119,13 +133,7 @@ bool reply_take(struct target *target, const struct message *message)
     } else if (kind == REPLY_FAULT && message->body_bytes == sizeof(struct fault_note)) {
         take_fault(target, (const struct fault_note *)message->body);
     } else if (message->body_bytes >= sizeof(struct key_note)) {
-        const struct key_note *note = (const struct key_note *)message->body;
-        const bool rdma = target->hub->paths & ORIEL_PATH_RDMA;
-        if (kind == REPLY_KEY && rdma == (message->body_bytes > sizeof *note))
-            key_learn(target, (struct range){note->start, note->size}, note->address,
-                      rdma ? note + 1 : NULL);
-        else if (kind == REPLY_REVOKE)
-            key_forget(target, note->start);
+        take_key_note(target, message);
     }
     if (UNLIKELY(target->race.bytes) && (int32_t)(target->acked - target->race.last) >= 0)
         race_score(target, worker.polled);

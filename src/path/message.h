@@ -202,18 +202,38 @@ const char *listing_read(const struct record *record, const char *end, struct cr
 /* reach.c: the origin serves itself. */
 
 /* Smaller data is cheaper in a ring, and larger by reference, which two cores copy. */
-enum { REACH_FROM = SMALL_MOST + 1 };
+enum { REACH_FROM = 512 };
+
+/* Whether a put or get can only be a small record, which no lap of a race need count. */
+INLINE bool block_is_a_record(const struct target *target, size_t bytes)
+{
+    return bytes < REACH_FROM || (bytes <= SMALL_MOST && target->open && !target->race.bytes);
+}
 
 /* Sets `there` to the piece's address in the target, if the origin may copy it now. */
-oriel_status_t reach_find(struct target *target, const struct piece *piece, uintptr_t *there);
-/* False if the kernel refuses. */
+oriel_status_t reach_find(struct target *target, struct action action, const struct piece *piece,
+                          uintptr_t *there);
+/* False if the target is not ready for the epoch after all, or the kernel refuses. */
 bool reach_copy(struct target *target, struct action action, const struct piece *piece,
                 uintptr_t there);
 
+/* view.c: the origin admits itself. */
+
+/* Without success, there is no view. */
+void view_open(struct target *target, struct place place);
+/* Passes what the next batch would have had to, for a copy of `bytes`. It never polls. */
+bool view_admits(struct target *target, size_t bytes);
+/* Releases the lock if view_admits() has taken it. The epoch's operations must be complete. */
+void view_unlock(struct target *target);
+
 /* race.c: whether messages beat the kernel's copies. */
 
+/* False before the first race, and during the rest after a lost one. */
+bool race_is_on(const struct target *target);
 /* Begins a lap, unless one is under way. */
 bool race_picks_message(struct target *target, size_t bytes);
+/* Takes back a lap that the kernel could not run. */
+void race_withdraw(struct target *target);
 /* Adds an operation to the lap, if that is timed. No poll may have followed its last batch. */
 bool race_count(struct target *target, size_t bytes);
 /* Ends a timed lap. */

@@ -3,21 +3,21 @@
  * The choice between the kernel's copies and messages within a host. Where pinning pages is slow,
  * messages to a neighbouring core that polls are up to twice as fast. Cores move and targets get
  * busy, so messages run a race against the kernel's usual time now and then, and go on for as long
- * as they keep up. A lap lasts from an operation until its target has acknowledged its batches, or
- * a fence has ended.
+ * as they keep up. A lap lasts from an operation until its target has acknowledged its batches, a
+ * fence has ended, or the next start has come.
  */
 #include "path/message.h"
 
 enum {
-    TIMED_LAPS = 64,       /* of the kernel's, before a race */
-    SIZE_LAPS = 32,        /* and of each size, since the first ones find the caches cold */
-    MESSAGE_LAPS = 256,    /* of a race, before the kernel is timed again */
-    KERNEL_LAPS = 2,       /* then; the first finds the data in the wrong cache, so is not timed */
-    LAPS_PER_CLOCK = 8,    /* while messages do not lag at all */
-    LAG_MOST_NS = 3000000, /* UCX's fragments take about as long to get their pages */
-    RETRY_NS = 50000,      /* that a later race may lose, to cold caches or an interrupt */
-    REST_PER_LOSS = 128,   /* a lost race is followed by so many times as long a rest, */
-    REST_MOST = 65536,     /* but by no more laps than these */
+    TIMED_LAPS = 64,        /* of the kernel's, before a race */
+    SIZE_LAPS = 32,         /* and of each size, since the first ones find the caches cold */
+    MESSAGE_LAPS = 256,     /* of a race, before the kernel is timed again */
+    KERNEL_LAPS = 2,        /* then; the first finds the data in the wrong cache, so is not timed */
+    LAPS_PER_CLOCK = 8,     /* while messages win them */
+    LEAD_MOST_NS = 3000000, /* also the head start that UCX's fragments need to get their pages */
+    LAG_MOST_NS = 50000,    /* that a race may lose, to cold caches or an interrupt */
+    REST_PER_LOSS = 128,    /* a lost race is followed by so many times as long a rest, */
+    REST_MOST = 65536,      /* but by no more operations than these */
     LAP_BYTES_MOST = 64 << 20, /* by message: a stream without flushes is never scored */
     RATE_BYTES = 4096,
 };
@@ -40,21 +40,39 @@ static void pace_learn(struct pace *usual, uint64_t rate)
     usual->rate = (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
 }
 
+bool race_is_on(const struct target *target)
+{
+    return target->race.turn >= TIMED_LAPS - KERNEL_LAPS;
+}
+
 bool race_picks_message(struct target *target, size_t bytes)
 {
     struct race *race = &target->race;
-    if (race->bytes || !target->peer->card->has_thread)
+    struct peer *peer = target->peer;
+    if (race->bytes || !peer->card->has_thread)
         return race->by_message && race->bytes < LAP_BYTES_MOST;
-    const bool were_messages = race->by_message;
     race->usual = usual_pace(bytes);
     race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
     if (race->turn == TIMED_LAPS + MESSAGE_LAPS)
         race->turn = TIMED_LAPS - KERNEL_LAPS;
+    if (race->by_message && bytes > SMALL_MOST && !peer->had_head_start)
+        peer->lead = LEAD_MOST_NS, peer->had_head_start = true;
     const bool is_clocked = (race->turn - TIMED_LAPS) % LAPS_PER_CLOCK == 1; /* as the first is */
-    const bool skips = race->by_message ? !target->peer->lag && !is_clocked : were_messages;
+    const bool skips = race->by_message ? race->is_ahead && !is_clocked : !race->is_warm;
+    race->is_warm = !race->by_message;
     race->began = race->turn > 0 && !skips ? clock_ns() : 0;
-    race->allowed = 0;
+    race->allowed = race->operations = 0;
     return race->by_message;
+}
+
+void race_withdraw(struct target *target)
+{
+    struct race *race = &target->race;
+    if (race->bytes || !target->peer->card->has_thread)
+        return;
+    race->turn--;
+    race->began = 0;
+    race->is_warm = false;
 }
 
 bool race_count(struct target *target, size_t bytes)
@@ -62,6 +80,7 @@ bool race_count(struct target *target, size_t bytes)
     struct race *race = &target->race;
     if (race->began) {
         race->bytes += bytes;
+        race->operations++;
         race->last = target->shipped + (target->open != NULL);
         race->allowed += usual_pace(bytes)->rate * bytes / RATE_BYTES;
     }
@@ -76,18 +95,19 @@ void race_score(struct target *target, bool by_application)
 {
     struct race *race = &target->race;
     const uint64_t took = clock_ns() - race->began, rate = took * RATE_BYTES / race->bytes;
-    int64_t *lag = &target->peer->lag;
+    int64_t *lead = &target->peer->lead;
     race->bytes = 0;
     if (!race->by_message) {
         if (by_application)
             pace_learn(race->usual, rate);
         return;
     }
-    *lag += (int64_t)(took - (by_application ? race->allowed : 0));
-    *lag = MAX(*lag, 0);
-    if (*lag > LAG_MOST_NS) {
-        const int64_t loss = *lag - LAG_MOST_NS + RETRY_NS;
-        race->turn = -(int)MIN((uint64_t)loss * REST_PER_LOSS / (race->allowed + 1), REST_MOST);
-        *lag -= loss;
+    const int64_t gain = (int64_t)((by_application ? race->allowed : 0) - took);
+    race->is_ahead = gain > 0;
+    *lead = MIN(*lead + gain, LEAD_MOST_NS);
+    if (*lead < -LAG_MOST_NS) {
+        const uint64_t loss = (uint64_t)llabs(*lead), each = race->allowed / race->operations + 1;
+        race->turn = -(int)MIN(loss * REST_PER_LOSS / each, REST_MOST);
+        *lead = 0;
     }
 }

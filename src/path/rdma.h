@@ -57,6 +57,8 @@ oriel_status_t route_decide(struct target *target);
 /* Issues a piece by RDMA or by message, and adds the path to `paths`. */
 oriel_status_t route_piece(struct target *target, struct action action, const struct piece *piece,
                            unsigned *paths);
+/* Issues a put or get of one block that is not for RDMA. */
+oriel_status_t route_block(struct target *target, struct action action, const struct piece *piece);
 /* Holds messages back until the RDMA operations issued so far are complete. */
 void route_follow_rdma(struct target *target);
 /* What was issued so far takes effect before what follows. */

@@ -9,23 +9,46 @@
 
 /* A key makes a detach wait for this rank, so only steady use asks for one. */
 enum { MISSES_PER_ASK = 8 };
+/* Rings win any longer one, to one target or to many. */
+enum { SHORT_BURST = 4 };
 
-/* Mirrors may_serve(): the last batch has passed the lock, post and fence that the next must. */
-static bool would_be_served(const struct target *target)
+/* Mirrors may_serve(): a lock, post or fence lies ahead that no batch has passed. */
+static bool meets_gate(const struct target *target)
 {
-    return !target->opening && !target->lost_to && target->fenced == hub_fences(target->hub) &&
-           target_reached(target, SCOPE_REMOTE, UINT64_MAX);
+    return target->opening || target->fenced != hub_fences(target->hub);
 }
 
-oriel_status_t reach_find(struct target *target, const struct piece *piece, uintptr_t *there)
+/* What fits a ring rides for nothing on the message of a fence or a complete. */
+static bool may_begin_epoch(const struct target *target, size_t bytes)
+{
+    return (bytes > SMALL_MOST || target->lock) && !target->open &&
+           target_reached(target, SCOPE_LOCAL, UINT64_MAX);
+}
+
+static bool is_worth_reaching(const struct target *target, struct action action, size_t bytes)
+{
+    const bool is_gated = meets_gate(target);
+    if (bytes <= SMALL_MOST && target->hub->copies >= SHORT_BURST)
+        return false;
+    if ((is_gated || target->reached) && is_worth_a_reference(action, bytes))
+        return false; /* two cores copy that */
+    if (is_gated)
+        return may_begin_epoch(target, bytes);
+    /* A race times only a burst's first operation, whose data stays where the kernel leaves it. */
+    return !(target->reached && race_is_on(target)) &&
+           (target->seen_served || target_reached(target, SCOPE_REMOTE, UINT64_MAX));
+}
+
+oriel_status_t reach_find(struct target *target, struct action action, const struct piece *piece,
+                          uintptr_t *there)
 {
     const uintptr_t at = piece->side[SIDE_TARGET].at;
     struct remote place;
-    /* The rest of a burst is faster by message, with both cores at work. */
-    if (target->reached || !would_be_served(target) || !peer_in_reach(target->peer))
+    if (target->lost_to || !is_worth_reaching(target, action, piece->bytes) ||
+        !peer_in_reach(target->peer))
         return ORIEL_OK;
     if (key_find(target, at, piece->bytes, &place)) {
-        *there = place.address;
+        *there = target->view || !meets_gate(target) ? place.address : 0;
         return ORIEL_OK;
     }
     const bool asks =
@@ -37,6 +60,9 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
                 uintptr_t there)
 {
     const bool puts = action.verb == VERB_PUT;
+    if (meets_gate(target) && !view_admits(target, piece->bytes))
+        return false;
+    target->hub->copies++;
     target->reached = puts ? SCOPE_REMOTE : SCOPE_LOCAL;
     target_occupy(target);
     return peer_copy(target->peer, puts, (void *)piece->side[puts ? SIDE_ORIGIN : SIDE_RESULT].at,

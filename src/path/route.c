@@ -22,22 +22,33 @@ oriel_status_t route_decide(struct target *target)
     else
         target->rdma_from = target->peer->rdma ? 0 : SIZE_MAX;
     if (!target->hub->ucp_atomics && !settings.stats && target->rdma_from)
-        atomic_store_explicit(&target->small_most, MIN(target->rdma_from - 1, SMALL_MOST),
-                              memory_order_relaxed);
+        atomic_store_explicit(&target->plain_most, target->rdma_from - 1, memory_order_relaxed);
     target->routed = true;
     return ORIEL_OK;
 }
 
+static oriel_status_t send_block(struct target *target, struct action action,
+                                 const struct piece *piece)
+{
+    if (piece->bytes > SMALL_MOST)
+        return batch_add(target, action, piece);
+    TRY(batch_await_credit(target));
+    return batch_add_small(target, action, piece->side[SIDE_TARGET].at, piece->bytes,
+                           (const void *)piece->side[SIDE_ORIGIN].at,
+                           (void *)piece->side[SIDE_RESULT].at);
+}
+
 /* Within a host, the kernel copies a medium block for its origin, and a large one by reference. */
-static oriel_status_t route_block(struct target *target, struct action action,
-                                  const struct piece *piece)
+oriel_status_t route_block(struct target *target, struct action action, const struct piece *piece)
 {
     uintptr_t there = 0;
+    if (!target->peer->by_memory)
+        return send_block(target, action, piece);
     if (piece->bytes < REFER_FROM)
-        TRY(reach_find(target, piece, &there));
-    /* What goes in fragments anyway begins no lap, but lengthens one that is under way. */
+        TRY(reach_find(target, action, piece, &there));
+    /* What goes by message anyway begins no lap, but lengthens one that is under way. */
     if (!there && !is_worth_a_reference(action, piece->bytes)) {
-        TRY(batch_add(target, action, piece));
+        TRY(send_block(target, action, piece));
         if (target->race.bytes)
             race_count(target, piece->bytes);
         return ORIEL_OK;
@@ -48,8 +59,10 @@ static oriel_status_t route_block(struct target *target, struct action action,
         if (race_count(target, piece->bytes))
             race_score(target, true);
         return ORIEL_OK;
+    } else if (there) {
+        race_withdraw(target);
     }
-    TRY(batch_add(target, action, piece));
+    TRY(send_block(target, action, piece));
     race_count(target, piece->bytes);
     return ORIEL_OK;
 }

@@ -88,6 +88,9 @@ static bool batch_take(struct target *origin, const struct message *message)
         count_up(&hub->control->arrivals[fence_round(hub, origin->rank)]);
     if (origin->reply || (flags & BATCH_REPLY && reply_open(origin, 0)))
         reply_send(origin, 1);
+    /* Release: an origin that sees this in its view goes on by itself. */
+    atomic_store_explicit(&control_pair(hub->control, hub->ranks, origin->rank)->served,
+                          origin->batches.next + 1, memory_order_release);
     return true;
 }
 

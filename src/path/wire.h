@@ -3,6 +3,7 @@
 #ifndef ORIEL_PATH_WIRE_H
 #define ORIEL_PATH_WIRE_H
 
+#include "net/mapping.h"
 #include "net/port.h"
 
 enum {
@@ -66,6 +67,7 @@ struct WIRE fault_note {
 /* UCX's packed key follows, unless the key is being revoked. */
 struct WIRE key_note {
     uint64_t start, size, address;
+    struct place control; /* for a view, or all zero */
 };
 
 struct WIRE mark_note {

@@ -80,7 +80,7 @@ oriel_status_t epoch_admit_first(struct oriel_win *win, struct target *target)
                               pairs_are_apart(hub->ranks)));
     }
     if ((!target->control || hub->ucp_atomics) &&
-        !atomic_load_explicit(&target->small_most, memory_order_relaxed)) {
+        !atomic_load_explicit(&target->plain_most, memory_order_relaxed)) {
         worker_enter();
         TRY(worker_leave_with(route_decide(target)));
     }

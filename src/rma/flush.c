@@ -12,8 +12,14 @@ static oriel_status_t complete(struct oriel_win *win, struct target *target, enu
     worker_enter();
     const bool idle = target ? !target->opening && target_reached(target, scope, UINT64_MAX)
                              : list_empty(&hub->busy);
-    TRY(worker_leave_with(hub_complete(hub, target, scope)));
-    return worker_nudge(idle ? NUDGE_HEAVY : NUDGE_LIGHT);
+    const int weight = idle && !(target && target->reached) ? NUDGE_HEAVY : NUDGE_LIGHT;
+    oriel_status_t status = ORIEL_OK;
+    if (!idle || UNLIKELY(boot_failures() || (target && target->fault.status)))
+        status = hub_complete(hub, target, scope);
+    else if (target)
+        target_end_burst(target, scope);
+    TRY(worker_leave_with(status));
+    return worker_nudge(weight);
 }
 
 static oriel_status_t find_passive(struct oriel_win *win, int rank, bool or_all,

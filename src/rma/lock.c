@@ -187,10 +187,12 @@ static NOINLINE oriel_status_t unlock_owned(struct target *target)
         has_deferred = false;
     list_remove(&target->deferred);
     /* A failure here is reported below. */
-    if (!target->control && !target->unchecked &&
+    if (!target->control && !target->unchecked && !target->locked_in_view &&
         target_wait(target, SCOPE_RDMA, tickets) == ORIEL_OK)
         scope = release_by_message(target);
-    return worker_leave_with(hub_complete(target->hub, target, scope));
+    const oriel_status_t status = hub_complete(target->hub, target, scope);
+    view_unlock(target);
+    return worker_leave_with(status);
 }
 
 static NOINLINE oriel_status_t unlock_any(int target, oriel_win_t win)

@@ -79,11 +79,8 @@ static oriel_status_t vet_atomics(struct job *job, struct action action, const s
 
 static inline oriel_status_t route(struct job *job, struct action action, const struct piece *piece)
 {
-    const struct oriel_win *win = OWNER(job->target->hub, struct oriel_win, hub);
-    if (job->target->lock || window_access(win) == ACCESS_FENCE)
-        action.flags |= ACTION_AWAITED;
-    if (wants_vouching(win))
-        TRY(key_vouch(job->target, piece->side[SIDE_TARGET], piece->bytes, piece->blocks));
+    TRY(prepare_piece(OWNER(job->target->hub, struct oriel_win, hub), job->target, &action,
+                      piece->side[SIDE_TARGET], piece->bytes, piece->blocks));
     return route_piece(job->target, action, piece, &job->paths);
 }
 
@@ -147,9 +144,10 @@ static oriel_status_t issue_with_request(struct job *job)
     if (!request)
         return OUT_OF_MEMORY("a request");
     const enum scope burst = target->reached;
+    const unsigned copies = target->hub->copies;
     const oriel_status_t status = issue(job);
     if (job->action.verb == VERB_GET) /* it begins no burst, since no flush need ever follow */
-        target->reached = burst;
+        target->reached = burst, target->hub->copies = copies;
     request_follow(request, target, from);
     if (status != ORIEL_OK ||
         (!request->fault.status && target_reached(target, SCOPE_LOCAL, tickets))) {

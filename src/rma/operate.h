@@ -79,8 +79,31 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
     return bytes;
 }
 
+/* What the epoch means for a piece that may go by message. Needs ownership. */
+INLINE oriel_status_t prepare_piece(const struct oriel_win *win, struct target *target,
+                                    struct action *action, struct side there, size_t bytes,
+                                    size_t blocks)
+{
+    if (target->lock || window_access(win) == ACCESS_FENCE)
+        action->flags |= ACTION_AWAITED;
+    return wants_vouching(win) ? key_vouch(target, there, bytes, blocks) : ORIEL_OK;
+}
+
+/* Needs ownership. An accumulate call's block must be small. */
+INLINE oriel_status_t issue_plain(const struct oriel_win *win, struct target *target,
+                                  struct action action, size_t at, size_t bytes, const void *origin,
+                                  void *result)
+{
+    TRY(batch_await_credit(target));
+    TRY(prepare_piece(win, target, &action, (struct side){at, 0}, bytes, 1));
+    if (action_is_atomic(action) || block_is_a_record(target, bytes))
+        return batch_add_small(target, action, at, bytes, origin, result);
+    const struct piece block = piece_of_block(at, bytes, origin, result);
+    return route_block(target, action, &block);
+}
+
 /*
- * The short cut for a plain call: one block on the direct path, or a small record by message.
+ * The short cut for a plain call: one block, on the direct path or the message path.
  * False, with nothing done, for all that operate() must see to.
  */
 INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank, ptrdiff_t disp,
@@ -107,15 +130,11 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
         *status = action_is_atomic(action) ? nudge_after(target) : ORIEL_OK;
         return true;
     }
-    if (bytes > atomic_load_explicit(&target->small_most, memory_order_relaxed))
+    if (bytes > atomic_load_explicit(&target->plain_most, memory_order_relaxed) ||
+        (action_is_atomic(action) && bytes > SMALL_MOST))
         return false;
     worker_enter();
-    *status = batch_await_credit(target);
-    if (wants_vouching(win) && *status == ORIEL_OK)
-        *status = key_vouch(target, (struct side){at, 0}, bytes, 1);
-    if (LIKELY(*status == ORIEL_OK))
-        *status = batch_add_small(target, action, at, bytes, origin, result);
-    worker_leave();
+    *status = worker_leave_with(issue_plain(win, target, action, at, bytes, origin, result));
     return true;
 }
 

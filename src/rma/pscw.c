@@ -91,6 +91,9 @@ oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assert
         /* A batch that is open belongs to the time before this epoch. */
         if (target->open)
             batch_ship(target, 0);
+        /* A complete asks for no acknowledgement, and returns before fragments are served. */
+        if (target->race.bytes)
+            race_score(target, true);
         target->opening = win->unchecked ? 0 : BATCH_ACCESS;
         worker_leave();
     }
@@ -123,6 +126,8 @@ static oriel_status_t complete_by_message(struct oriel_win *win)
     for (size_t i = 0; i < count; i++) {
         struct target *target = started_target(win, i);
         status = first_error(status, hub_complete(hub, target, verdict_scope(target)));
+        if (target->race.bytes && !target->race.by_message)
+            race_score(target, true);
     }
     return status;
 }

@@ -27,6 +27,7 @@ struct creation {
     struct wish *wishes;
     struct site *sites;
     bool shares;     /* memory, with other ranks of this host */
+    bool shows;      /* only its control words, for their views */
     bool contiguous; /* rank 0 allocates for all */
 };
 
@@ -139,6 +140,7 @@ static oriel_status_t choose_paths(struct creation *creation)
     hub->lease.allowed = have_threads;
     if (hub->all_direct || !(hub->ucp_atomics || forces_rdma || (has_rdma && !one_host)))
         hub->paths &= ~(unsigned)ORIEL_PATH_RDMA;
+    creation->shows = here > 1 && direct && !creation->shares && !(hub->paths & ORIEL_PATH_RDMA);
     /* Nothing could hold back RDMA, or the loads and stores in a shared window. */
     win->lazy = !(hub->paths & ORIEL_PATH_RDMA) && !shared;
     return ORIEL_OK;
@@ -150,7 +152,12 @@ static oriel_status_t allocate(struct creation *creation)
     struct hub *hub = &win->hub;
     const size_t control_bytes = counters_offset(hub->ranks) + hub->counters * sizeof(uint64_t);
     size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
-    TRY(segment_alloc(control_bytes, CACHE_LINE, creation->shares, &win->control));
+    /* Views are only a short cut, so user memory needs no room in /dev/shm. */
+    if (creation->shows &&
+        segment_alloc(control_bytes, CACHE_LINE, true, &win->control) == ORIEL_OK)
+        hub->control_place = win->control.place;
+    else
+        TRY(segment_alloc(control_bytes, CACHE_LINE, creation->shares, &win->control));
     memset(win->control.memory, 0, control_bytes);
     if (!allocates(win->flavor))
         return ORIEL_OK;
