@@ -75,17 +75,24 @@ bool peer_in_reach(struct peer *peer)
     return writer && writer->reaches && !peer_failed(peer);
 }
 
-bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes)
+bool peer_visit_begin(struct peer *peer)
 {
     struct ring *ring = ring_of(peer->writer);
-    /* Pairs with the fence in ring_cut(): either this sees the cut, or that the copy. */
-    atomic_store_explicit(&ring->copying, true, memory_order_relaxed);
+    /* Pairs with the fence in ring_cut(): either this sees the cut, or that the visit. */
+    atomic_store_explicit(&ring->visiting, true, memory_order_relaxed);
     full_fence();
-    const bool copied = !atomic_load_explicit(&ring->cut, memory_order_relaxed) &&
-                        end_copy(&ring->reader, puts, here, (char *)there, bytes);
+    return !atomic_load_explicit(&ring->cut, memory_order_relaxed);
+}
+
+void peer_visit_end(struct peer *peer)
+{
     full_fence();
-    atomic_store_explicit(&ring->copying, false, memory_order_relaxed);
-    return copied;
+    atomic_store_explicit(&ring_of(peer->writer)->visiting, false, memory_order_relaxed);
+}
+
+bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes)
+{
+    return end_copy(&ring_of(peer->writer)->reader, puts, here, (char *)there, bytes);
 }
 
 void ring_cut(struct ring *ring, bool as_reader)
@@ -93,7 +100,7 @@ void ring_cut(struct ring *ring, bool as_reader)
     atomic_store_explicit(&ring->cut, true, memory_order_relaxed);
     full_fence();
     for (unsigned spins = 1;
-         as_reader && atomic_load_explicit(&ring->copying, memory_order_acquire) &&
+         as_reader && atomic_load_explicit(&ring->visiting, memory_order_acquire) &&
          !end_is_gone(&ring->writer, spins);
          spins++)
         spin_turn(spins);

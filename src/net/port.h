@@ -73,7 +73,13 @@ enum { HEAD_MOST = 512 };
 
 /* Whether this process may copy to and from the peer's memory. Finding out takes a round trip. */
 bool peer_in_reach(struct peer *peer);
-/* For a peer in reach: complete on return, or false if the kernel refuses any of it. */
+/*
+ * These two enclose each access to a peer in reach. The first gives false if that peer has given
+ * this process up, and so may have reused its memory; the second must follow even then.
+ */
+bool peer_visit_begin(struct peer *peer);
+void peer_visit_end(struct peer *peer);
+/* Complete on return, or false if the kernel refuses any of it. */
 bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes);
 
 /* How long a tail should be at most; `may_refer` if it may stay here until the receiver copies it.

@@ -29,7 +29,8 @@ struct ring {
 
     _Alignas(CACHE_LINE) atomic_bool asleep;
     atomic_bool takes_references; /* relaxed: the writer may learn of it at any time */
-    atomic_bool cut, copying;     /* one end has given the other up; the writer is in peer_copy() */
+    atomic_bool cut,
+        visiting; /* one end has given the other up; the writer is at the reader's memory */
     struct ring_end writer, reader;
     /* A slot never wraps: the last may run over the end. */
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
@@ -78,7 +79,7 @@ enum end_state end_probe(const struct ring_end *end);
 /* For turn `spins` of a wait for that end. */
 bool end_is_gone(const struct ring_end *end, unsigned spins);
 
-/* One end gives the other up. The reader waits for a peer_copy() that is under way. */
+/* One end gives the other up. The reader waits for a visit that is under way. */
 void ring_cut(struct ring *ring, bool as_reader);
 
 /* reference.c */

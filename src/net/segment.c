@@ -82,7 +82,7 @@ static void file_give_back(struct mapping *mapping)
 static bool file_has_plenty(void)
 {
     struct statvfs space;
-    return file_limit() == RLIM_INFINITY && fstatvfs(file, &space) == 0 &&
+    return file_limit() == RLIM_INFINITY && statvfs(FOLDER, &space) == 0 &&
            space.f_bavail >= space.f_blocks - space.f_blocks / 8;
 }
 
@@ -138,11 +138,23 @@ static oriel_status_t block_fill(struct block *block, size_t bytes)
     return ORIEL_OK;
 }
 
-static oriel_status_t block_get(size_t bytes, struct block **block)
+static unsigned order_of(size_t bytes)
 {
     unsigned order = ORDER_LEAST;
     while (order && bytes > (size_t)1 << order)
         order = order == ORDER_MOST ? 0 : order + 1;
+    return order;
+}
+
+bool segment_is_cheap(size_t bytes)
+{
+    const unsigned order = order_of(bytes);
+    return order && (free_blocks[order] || file_has_plenty());
+}
+
+static oriel_status_t block_get(size_t bytes, struct block **block)
+{
+    const unsigned order = order_of(bytes);
     if ((*block = block_reuse(order, bytes)))
         return ORIEL_OK;
     if (spare_bytes && (bytes > spare_bytes || !file_has_plenty()))

@@ -18,6 +18,9 @@ struct segment {
 oriel_status_t segment_alloc(size_t bytes, size_t alignment, bool shared, struct segment *segment);
 void segment_free(struct segment *segment);
 
+/* Whether a shared one is small, and can be had without making shared memory scarce. */
+bool segment_is_cheap(size_t bytes);
+
 void segments_release(void);
 
 #endif

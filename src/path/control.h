@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The words by which ranks synchronise on one rank's part of a window. Direct origins use them
- * through shared memory; for all others the owner's handler does, by the same code.
+ * The words by which ranks synchronise on one rank's part of a window. Direct origins, and those
+ * with a view, use them through shared memory; for all others the owner's handler does, by the same
+ * code.
  */
 #ifndef ORIEL_PATH_CONTROL_H
 #define ORIEL_PATH_CONTROL_H

@@ -152,7 +152,6 @@ static void target_destroy(struct target *target)
     letters_discard(&target->batches.kept);
     letters_discard(&target->replies.kept);
     keys_release(target);
-    mapping_release(target->view_mapping);
     free(target);
 }
 

@@ -77,9 +77,10 @@ struct extent {
 struct race {
     int turn; /* negative while messages rest after a lost race */
     bool by_message;
-    bool is_warm;  /* the kernel has run the last lap, so the data is where it leaves it */
-    bool is_ahead; /* messages won their last timed lap */
-    uint32_t last; /* the count of batches with the lap's last */
+    bool is_warm;      /* the kernel has run the last lap, so the data is where it leaves it */
+    bool has_handicap; /* the kernel, in this lap */
+    bool is_ahead;     /* messages won their last timed lap */
+    uint32_t last;     /* the count of batches with the lap's last */
     size_t bytes, operations; /* of the lap that is being timed, or 0 */
     uint64_t began, allowed;  /* the latter is the kernel's usual time for those bytes */
     struct pace *usual;       /* which a lap of the kernel's corrects */
@@ -122,8 +123,7 @@ struct target {
     unsigned misses;    /* of a key, in reach.c */
     int lost_to;        /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;
-    struct control *view; /* of its control words, or NULL: see view.c */
-    struct mapping *view_mapping;
+    struct control *view;            /* of its control words, or NULL: see view.c */
     bool seen_served;                /* every batch, though perhaps none is acknowledged */
     bool locked_in_view;             /* so the unlock is no message either */
     size_t owed, unasked;            /* credit in use */

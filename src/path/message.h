@@ -108,6 +108,12 @@ static inline oriel_status_t batch_await_credit(struct target *target)
     return ORIEL_OK;
 }
 
+/* Mirrors may_serve(): a lock, post or fence lies ahead that no batch has passed. */
+static inline bool batch_meets_gate(const struct target *target)
+{
+    return target->opening || target->fenced != hub_fences(target->hub);
+}
+
 oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece);
 
 /* Sends the open batch, if any, and opens another; NULL if the target has failed. */
@@ -221,7 +227,7 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
 
 /* Without success, there is no view. */
 void view_open(struct target *target, struct place place);
-/* Passes what the next batch would have had to, for a copy of `bytes`. It never polls. */
+/* During a visit: passes what the next batch would have had to, for a copy of `bytes`. */
 bool view_admits(struct target *target, size_t bytes);
 /* Releases the lock if view_admits() has taken it. The epoch's operations must be complete. */
 void view_unlock(struct target *target);
@@ -230,14 +236,21 @@ void view_unlock(struct target *target);
 
 /* False before the first race, and during the rest after a lost one. */
 bool race_is_on(const struct target *target);
-/* Begins a lap, unless one is under way. */
-bool race_picks_message(struct target *target, size_t bytes);
+/* Begins a lap, unless one is under way. The kernel would copy for a reference, or `for_origin`. */
+bool race_picks_message(struct target *target, size_t bytes, bool for_origin);
 /* Takes back a lap that the kernel could not run. */
 void race_withdraw(struct target *target);
 /* Adds an operation to the lap, if that is timed. No poll may have followed its last batch. */
 bool race_count(struct target *target, size_t bytes);
 /* Ends a timed lap. */
 void race_score(struct target *target, bool by_application);
+
+/* Active epochs ask for no acknowledgement, which would otherwise end the lap. */
+static inline void race_end_epoch(struct target *target)
+{
+    if (UNLIKELY(target->race.bytes))
+        race_score(target, true);
+}
 
 /* landing.c: replies, at the origin. */
 

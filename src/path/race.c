@@ -3,8 +3,8 @@
  * The choice between the kernel's copies and messages within a host. Where pinning pages is slow,
  * messages to a neighbouring core that polls are up to twice as fast. Cores move and targets get
  * busy, so messages run a race against the kernel's usual time now and then, and go on for as long
- * as they keep up. A lap lasts from an operation until its target has acknowledged its batches, a
- * fence has ended, or the next start has come.
+ * as they keep up. A lap lasts from an operation until its target has acknowledged its batches, or
+ * its active epoch has ended.
  */
 #include "path/message.h"
 
@@ -21,6 +21,12 @@ enum {
     LAP_BYTES_MOST = 64 << 20, /* by message: a stream without flushes is never scored */
     RATE_BYTES = 4096,
 };
+
+/*
+ * The origin's own copy must win by one part in so many in an active epoch. The messages' lap then
+ * includes the epoch's end, and leaves a put's data in the cache of the rank that will read it.
+ */
+enum { HANDICAP = 3 };
 
 /* The kernel's usual time for RATE_BYTES in copies of about one size, to any target. */
 struct pace {
@@ -45,7 +51,7 @@ bool race_is_on(const struct target *target)
     return target->race.turn >= TIMED_LAPS - KERNEL_LAPS;
 }
 
-bool race_picks_message(struct target *target, size_t bytes)
+bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
 {
     struct race *race = &target->race;
     struct peer *peer = target->peer;
@@ -62,6 +68,7 @@ bool race_picks_message(struct target *target, size_t bytes)
     race->is_warm = !race->by_message;
     race->began = race->turn > 0 && !skips ? clock_ns() : 0;
     race->allowed = race->operations = 0;
+    race->has_handicap = for_origin && !target->lock && batch_meets_gate(target);
     return race->by_message;
 }
 
@@ -102,6 +109,7 @@ void race_score(struct target *target, bool by_application)
             pace_learn(race->usual, rate);
         return;
     }
+    race->allowed += race->has_handicap ? race->allowed / HANDICAP : 0;
     const int64_t gain = (int64_t)((by_application ? race->allowed : 0) - took);
     race->is_ahead = gain > 0;
     *lead = MIN(*lead + gain, LEAD_MOST_NS);

@@ -12,12 +12,6 @@ enum { MISSES_PER_ASK = 8 };
 /* Rings win any longer one, to one target or to many. */
 enum { SHORT_BURST = 4 };
 
-/* Mirrors may_serve(): a lock, post or fence lies ahead that no batch has passed. */
-static bool meets_gate(const struct target *target)
-{
-    return target->opening || target->fenced != hub_fences(target->hub);
-}
-
 /* What fits a ring rides for nothing on the message of a fence or a complete. */
 static bool may_begin_epoch(const struct target *target, size_t bytes)
 {
@@ -27,7 +21,7 @@ static bool may_begin_epoch(const struct target *target, size_t bytes)
 
 static bool is_worth_reaching(const struct target *target, struct action action, size_t bytes)
 {
-    const bool is_gated = meets_gate(target);
+    const bool is_gated = batch_meets_gate(target);
     if (bytes <= SMALL_MOST && target->hub->copies >= SHORT_BURST)
         return false;
     if ((is_gated || target->reached) && is_worth_a_reference(action, bytes))
@@ -48,7 +42,7 @@ oriel_status_t reach_find(struct target *target, struct action action, const str
         !peer_in_reach(target->peer))
         return ORIEL_OK;
     if (key_find(target, at, piece->bytes, &place)) {
-        *there = target->view || !meets_gate(target) ? place.address : 0;
+        *there = target->view || !batch_meets_gate(target) ? place.address : 0;
         return ORIEL_OK;
     }
     const bool asks =
@@ -60,11 +54,16 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
                 uintptr_t there)
 {
     const bool puts = action.verb == VERB_PUT;
-    if (meets_gate(target) && !view_admits(target, piece->bytes))
+    void *here = (void *)piece->side[puts ? SIDE_ORIGIN : SIDE_RESULT].at;
+    const bool copied = peer_visit_begin(target->peer) &&
+                        (!batch_meets_gate(target) || view_admits(target, piece->bytes)) &&
+                        peer_copy(target->peer, puts, here, there, piece->bytes);
+    peer_visit_end(target->peer);
+    if (!copied)
         return false;
     target->hub->copies++;
     target->reached = puts ? SCOPE_REMOTE : SCOPE_LOCAL;
     target_occupy(target);
-    return peer_copy(target->peer, puts, (void *)piece->side[puts ? SIDE_ORIGIN : SIDE_RESULT].at,
-                     there, piece->bytes);
+    nudges_left -= NUDGE_HEAVY / 4; /* a program may spin on this, with a flush or an unlock */
+    return true;
 }

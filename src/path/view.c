@@ -13,9 +13,10 @@ enum { PATIENCE_NS = 1500, BYTES_PER_NS = 16 };
 
 void view_open(struct target *target, struct place place)
 {
+    struct mapping *mapping = NULL; /* of an arena, which stays mapped */
     char *memory = NULL;
-    if (!target->view && peer_in_reach(target->peer) &&
-        place_map(&place, &target->view_mapping, &memory) == ORIEL_OK)
+    if (!target->view && target->peer->by_memory &&
+        place_map(&place, &mapping, &memory) == ORIEL_OK)
         target->view = (struct control *)(void *)memory;
 }
 
@@ -67,8 +68,11 @@ bool view_admits(struct target *target, size_t bytes)
 
 void view_unlock(struct target *target)
 {
-    if (target->locked_in_view)
+    if (!target->locked_in_view)
+        return;
+    if (peer_visit_begin(target->peer))
         lock_release(target->hub, target->view, target->hub->rank,
                      target->lock == ORIEL_LOCK_EXCLUSIVE);
+    peer_visit_end(target->peer);
     target->locked_in_view = false;
 }

@@ -66,9 +66,7 @@ static oriel_status_t complete_partners(struct oriel_win *win)
         if (partner == &no_target || partner->control)
             continue;
         status = first_error(status, hub_complete(hub, partner, verdict_scope(partner)));
-        /* A fence asks for no acknowledgement, which would otherwise end the lap. */
-        if (partner->race.bytes)
-            race_score(partner, true);
+        race_end_epoch(partner);
     }
     return worker_leave_with(status);
 }

@@ -91,9 +91,7 @@ oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assert
         /* A batch that is open belongs to the time before this epoch. */
         if (target->open)
             batch_ship(target, 0);
-        /* A complete asks for no acknowledgement, and returns before fragments are served. */
-        if (target->race.bytes)
-            race_score(target, true);
+        race_end_epoch(target);
         target->opening = win->unchecked ? 0 : BATCH_ACCESS;
         worker_leave();
     }
@@ -126,8 +124,9 @@ static oriel_status_t complete_by_message(struct oriel_win *win)
     for (size_t i = 0; i < count; i++) {
         struct target *target = started_target(win, i);
         status = first_error(status, hub_complete(hub, target, verdict_scope(target)));
-        if (target->race.bytes && !target->race.by_message)
-            race_score(target, true);
+        /* Fragments have yet to be served, so their lap goes on until a wait or a start. */
+        if (!target->race.by_message)
+            race_end_epoch(target);
     }
     return status;
 }
@@ -174,6 +173,12 @@ oriel_status_t oriel_win_wait(oriel_win_t win)
         status =
             first_error(status, epoch_await_count(win, win->posted.ranks[i], &pair->completes,
                                                   posts_of(pair), pairs_are_apart(win->hub.ranks)));
+    }
+    if (!win->hub.all_direct) {
+        worker_enter();
+        for (size_t i = 0; i < win->posted.count; i++)
+            race_end_epoch(hub_target(&win->hub, win->posted.ranks[i]));
+        worker_leave();
     }
     win->exposed = false;
     window_reconcile(win, MODEL_IN);

@@ -153,7 +153,7 @@ static oriel_status_t allocate(struct creation *creation)
     const size_t control_bytes = counters_offset(hub->ranks) + hub->counters * sizeof(uint64_t);
     size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
     /* Views are only a short cut, so user memory needs no room in /dev/shm. */
-    if (creation->shows &&
+    if (creation->shows && segment_is_cheap(control_bytes) &&
         segment_alloc(control_bytes, CACHE_LINE, true, &win->control) == ORIEL_OK)
         hub->control_place = win->control.place;
     else

@@ -298,15 +298,6 @@ CASE(death, waiting_for_lock, .min_ranks = 3, .each_flavor = true)
     carry_on();
 }
 
-static bool is_stopped(pid_t pid)
-{
-    char path[64], state = 0;
-    (void)snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "r");
-    CHECK(file && fscanf(file, "%*d %*s %c", &state) == 1 && fclose(file) == 0);
-    return state == 'T';
-}
-
 /* The victim is stopped before the put and killed after it, so the data never reaches a reader. */
 CASE(death, before_data_arrives, .min_ranks = 2, .each_flavor = true)
 {
@@ -317,9 +308,8 @@ CASE(death, before_data_arrives, .min_ranks = 2, .each_flavor = true)
     last_collective();
     while (rank == VICTIM)
         CHECK_EQ(raise(SIGSTOP), 0);
-    while (rank == 0 && !is_stopped(victim))
-        pause_ms(1);
     if (rank == 0) {
+        await_stop(victim);
         uint64_t signalled = 0;
         oriel_request_t request = NULL;
         put_word(&w, buffer, VICTIM, 0);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A rank gives up a live neighbour, as it does when it has no memory for a message. */
-#include "net/peer.h"
+#include "path/lock.h"
+#include "win/window.h"
 #undef FAIL
 
 #include "fault.h"
@@ -15,31 +16,62 @@ static void disown(int other)
     worker_leave();
 }
 
-/* The owner waits for that neighbour no more, and so may free its memory at any time. */
-CASE(disowned, an_origin_that_copies_by_itself_is_kept_out, .min_ranks = 2)
+static const char zeros[BYTES];
+
+static void put(const window_t *w, const char *data)
 {
-    static const char zeros[BYTES];
+    OK(oriel_put(data, BYTES, ORIEL_BYTE, 1, 0, BYTES, ORIEL_BYTE, w->win));
+}
+
+static void put_under_lock(const window_t *w, const char *data)
+{
+    OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, 1, 0, w->win));
+    put(w, data);
+}
+
+/* The owner waits for that neighbour no more, and so may reuse its memory and lock at any time. */
+static _Noreturn void keep_out(bool is_in_epoch)
+{
     char *sent = new_pattern(BYTES, 1);
     flavor = ORIEL_FLAVOR_CREATE;
-    window_t w = window_open_locked(BYTES, NULL);
+    window_t w = window_open(BYTES, NULL);
     for (int i = 0; rank == 0 && i < 10; i++) {
-        OK(oriel_put(zeros, BYTES, ORIEL_BYTE, 1, 0, BYTES, ORIEL_BYTE, w.win));
+        put_under_lock(&w, zeros);
+        OK(oriel_win_unlock(1, w.win));
+    }
+    if (rank == 0 && is_in_epoch) {
+        put_under_lock(&w, zeros);
         OK(oriel_win_flush(1, w.win));
     }
     board_reset();
     if (rank == 0) {
         board_await(1, 1);
-        OK(oriel_put(sent, BYTES, ORIEL_BYTE, 1, 0, BYTES, ORIEL_BYTE, w.win));
-        disown(1);
+        (is_in_epoch ? put : put_under_lock)(&w, sent);
         board_announce(1);
+        board_await(1, 2);
+        disown(1);
+        REFUSED(oriel_win_unlock(1, w.win), ORIEL_ERR_PEER_FAILED, "rank 1");
+        board_announce(2);
     } else {
         disown(0);
-        board_announce(1);
-        board_await(0, 1);
-        CHECK_BYTES(w.bytes, zeros, BYTES);
+        for (int step = 1; step <= 2; step++) {
+            board_announce(step);
+            board_await(0, step);
+            CHECK_BYTES(w.bytes, zeros, BYTES);
+            CHECK_EQ(lock_is_held(w.win->hub.control, 0), is_in_epoch);
+        }
     }
     free(sent);
-    (void)oriel_win_unlock_all(w.win); /* Only a rank with work under way hears of the failure. */
     window_abandon(&w);
     survive();
+}
+
+CASE(disowned, within_an_epoch, .min_ranks = 2)
+{
+    keep_out(true);
+}
+
+CASE(disowned, between_epochs, .min_ranks = 2)
+{
+    keep_out(false);
 }

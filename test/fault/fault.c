@@ -26,11 +26,6 @@ size_t resident_bytes(void)
     return pages * (size_t)getpagesize();
 }
 
-pid_t pid_of(int other)
-{
-    return (pid_t)sum_over_ranks(rank == other ? getpid() : 0);
-}
-
 void survive(void)
 {
     const oriel_status_t status = oriel_finalize();

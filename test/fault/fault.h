@@ -6,7 +6,6 @@
 #include "support/window.h"
 
 #include <stdio.h>
-#include <sys/types.h>
 
 /* Seconds on a clock that all ranks share, on the test hosts too. */
 double now(void);
@@ -16,9 +15,6 @@ double promised_seconds(void);
 
 /* The memory that this process holds. */
 size_t resident_bytes(void);
-
-/* Collective. */
-pid_t pid_of(int other);
 
 /* For the survivors of a failure, which can pass no barrier: finalizes, says so and exits. */
 _Noreturn void survive(void);

@@ -130,7 +130,8 @@ Test(shortage, each_descriptor_in_turn)
 
 Test(shortage, a_rank_that_is_given_up_writes_no_more)
 {
-    job_passes((job_t){"test/fault/disowned 'disowned/*'", .ranks = 2});
+    job_passes((job_t){"test/fault/disowned disowned/within_an_epoch", .ranks = 2});
+    job_passes((job_t){"test/fault/disowned disowned/between_epochs", .ranks = 2});
 }
 
 Test(shortage, a_window_larger_than_memory)
@@ -141,6 +142,11 @@ Test(shortage, a_window_larger_than_memory)
 Test(shortage, spares_make_way)
 {
     job_passes((job_t){"./oriel-run -n 2 " RANKS "shortage/freed*", .hosts = 2});
+}
+
+Test(shortage, user_memory_leaves_dev_shm_to_others)
+{
+    job_passes((job_t){"./oriel-run -n 2 " RANKS "shortage/user_memory*", .hosts = 2});
 }
 
 Test(shortage, a_full_dev_shm)

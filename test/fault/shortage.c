@@ -84,6 +84,31 @@ CASE(shortage, freed_windows_serve_the_next_while_there_is_plenty, .min_ranks = 
     CHECK_EQ(KEPT_AFTER(8), 0);
 }
 
+/* The first windows put their control words there. The last works without. */
+CASE(shortage, user_memory_takes_at_most_an_eighth, .min_ranks = 2)
+{
+    enum { ROOM = 1 << 20, WINDOWS = 200 };
+    static char data[5000];
+    window_t w[WINDOWS];
+    const oriel_win_t *last = &w[WINDOWS - 1].win;
+    flavor = ORIEL_FLAVOR_CREATE;
+    leave_shared_bytes(ROOM);
+    const size_t before = shared_bytes_used();
+    for (size_t i = 0; i < WINDOWS; i++)
+        w[i] = window_open(sizeof data, NULL);
+    const size_t each = (shared_bytes_used() - before) / (size_t)ranks;
+    CHECK(each > 0 && each < ROOM / 6); /* rings, and ranks that look at once, add a little */
+    for (int round = 0; round < 10; round++) {
+        fill_pattern(data, sizeof data, (uint64_t)round);
+        OK(oriel_win_fence(0, *last));
+        OK(oriel_put(data, sizeof data, ORIEL_BYTE, right, 0, sizeof data, ORIEL_BYTE, *last));
+        OK(oriel_win_fence(0, *last));
+        CHECK_BYTES(w[WINDOWS - 1].bytes, data, sizeof data);
+    }
+    for (size_t i = 0; i < WINDOWS; i++)
+        window_close(&w[i]);
+}
+
 CASE(shortage, full_dev_shm, .min_ranks = 2)
 {
     leave_shared_bytes(4 << 20);

@@ -133,6 +133,21 @@ Test(references, allowed_or_refused)
     run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "references");
 }
 
+Test(views, allowed_or_refused)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY}}, "views");
+    run((setting_t){.job = {.ranks = 2, .env = ANY "ORIEL_MEMORY_MODEL=separate"}}, "views");
+    run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "views");
+}
+
+Test(views, among_many_and_beside_another_host)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY}}, "sharing");
+    run((setting_t){.job = {.ranks = 3, .env = ANY "ORIEL_PROGRESS=off"}}, "sharing");
+    run((setting_t){.job = {.ranks = 5, .env = ANY}}, "sharing");
+    run((setting_t){.job = {.ranks = 3, .env = ANY, .hosts = 2}}, "sharing");
+}
+
 Test(contiguous_only, by_flag_or_setting)
 {
     const setting_t flag = {{.ranks = 2, .env = ANY}, .flags = "--contiguous-only"};

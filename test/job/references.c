@@ -1,96 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Copies by the kernel between the ranks of a host: their order, and when they are refused. */
-#include "support/board.h"
-#include "support/window.h"
+#include "copies.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-/* A medium put that goes by message asks for no answer before its flush. */
-enum { BYTES = 1 << 20, MEDIUM = 4001 };
-
-/* What the two calls below, which the library finds before glibc's, fail with; or 0. */
-static atomic_int refusal;
-static atomic_bool unpinnable; /* the large buffers of other processes */
-static atomic_long medium_copies, large_copies, large_bytes;
-
-static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsigned long heres,
-                           const struct iovec *there, unsigned long theres, unsigned long flags)
-{
-    if (refusal || getenv("TEST_REFUSE_COPIES")) {
-        errno = refusal ? refusal : EPERM;
-        return -1;
-    }
-    if (unpinnable && call == SYS_process_vm_readv && here->iov_len > MEDIUM) {
-        errno = EFAULT;
-        return -1;
-    }
-    medium_copies += here->iov_len == MEDIUM;
-    large_copies += here->iov_len > MEDIUM;
-    large_bytes += here->iov_len > MEDIUM ? (long)here->iov_len : 0;
-    return syscall(call, pid, here, heres, there, theres, flags);
-}
-
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
-ssize_t process_vm_readv(pid_t pid, const struct iovec *here, unsigned long heres,
-                         const struct iovec *there, unsigned long theres, unsigned long flags)
-{
-    return copy_across(SYS_process_vm_readv, pid, here, heres, there, theres, flags);
-}
-
-ssize_t process_vm_writev(pid_t pid, const struct iovec *here, unsigned long heres,
-                          const struct iovec *there, unsigned long theres, unsigned long flags)
-{
-    return copy_across(SYS_process_vm_writev, pid, here, heres, there, theres, flags);
-}
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
-
-/* Collective. */
-static bool system_allows_copies(void)
-{
-    struct process {
-        pid_t id;
-        struct iovec itself;
-    } mine = {getpid(), {&mine, sizeof mine}}, *all = allocate(ranks * sizeof mine);
-    OK(oriel_team_allgather(&mine, all, sizeof mine, world));
-    const struct iovec into = {&all[rank], sizeof mine};
-    const bool allows = process_vm_readv(all[right].id, &into, 1, &all[right].itself, 1, 0) > 0;
-    barrier();
-    free(all);
-    return allows;
-}
-
-/* On all of the neighbour's memory. */
-static void start(const window_t *w, bool put, void *data)
-{
-    const ptrdiff_t at = byte_at(w, right, 0);
-    OK(put ? oriel_put(data, w->size, ORIEL_BYTE, right, at, w->size, ORIEL_BYTE, w->win)
-           : oriel_get(data, w->size, ORIEL_BYTE, right, at, w->size, ORIEL_BYTE, w->win));
-}
-
-static oriel_status_t move(const window_t *w, bool put, void *data)
-{
-    start(w, put, data);
-    return oriel_win_flush(right, w->win);
-}
-
-/* The first of each opens the ring. */
-static void check_there_and_back(const window_t *w, void *data, uint64_t seed)
-{
-    for (int i = 0; rank == 0 && i < 3; i++) {
-        void *sent = new_pattern(w->size, seed + i);
-        OK(move(w, true, sent));
-        OK(move(w, false, data));
-        CHECK_BYTES(data, sent, w->size);
-        free(sent);
-    }
-    barrier();
-}
+enum { BYTES = 1 << 20 };
 
 CASE(references, data_arrives_or_the_flush_says_that_it_has_not, .min_ranks = 2)
 {
@@ -161,21 +77,6 @@ CASE(references, buffers_may_lie_anywhere_in_their_pages, .min_ranks = 2)
     free(room);
 }
 
-/* A window in a lock-all, in which rank 0 has just begun to copy by itself, if it may. */
-static window_t open_in_reach(oriel_flavor_t wanted, void *data)
-{
-    flavor = wanted;
-    window_t w = window_open_locked(MEDIUM, NULL);
-    medium_copies = 0;
-    for (int i = 0; i < 30 && !sum_over_ranks(medium_copies); i++)
-        check_there_and_back(&w, data, 3 * i);
-    medium_copies = 0;
-    check_there_and_back(&w, data, 100);
-    if (system_allows_copies() && rank == 0)
-        CHECK_EQ(medium_copies, 6);
-    return w;
-}
-
 CASE(references, an_origin_that_copies_by_itself_keeps_the_order_and_may_be_refused, .min_ranks = 2)
 {
     char *data = allocate(MEDIUM), *sent = new_pattern(MEDIUM, 1);
@@ -191,6 +92,31 @@ CASE(references, an_origin_that_copies_by_itself_keeps_the_order_and_may_be_refu
     }
     check_there_and_back(&w, data, 200);
     refusal = 0;
+    window_close_locked(&w);
+    free(data), free(sent);
+}
+
+CASE(references, a_burst_goes_by_the_kernel_but_only_the_start_of_one_that_fits_a_ring,
+     .min_ranks = 2)
+{
+    enum { BURST = 6 };
+    char *data = allocate(MEDIUM), *sent = new_pattern(MEDIUM, 1);
+    window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+    const long copies = system_allows_copies();
+    for (int round = 0; rank == 0 && round < 2; round++) {
+        small_copies = medium_copies = 0;
+        for (int i = 0; i < BURST; i++)
+            start(&w, false, data);
+        OK(oriel_win_flush(right, w.win));
+        for (ptrdiff_t at = 0; at < BURST * SMALL; at += SMALL)
+            OK(oriel_put(sent + at, SMALL, ORIEL_BYTE, right, at, SMALL, ORIEL_BYTE, w.win));
+        OK(oriel_win_flush(right, w.win));
+        CHECK_EQ(medium_copies, BURST * copies);
+        CHECK_EQ(small_copies, 4 * copies);
+    }
+    window_settle(&w);
+    if (rank == 1)
+        CHECK_BYTES(w.bytes, sent, (size_t)BURST * SMALL);
     window_close_locked(&w);
     free(data), free(sent);
 }
@@ -352,50 +278,6 @@ CASE(references, an_exchange_between_fences_gets_a_try_in_fragments, .min_ranks 
     for (int tries = 0; !exchange(&w, 100); tries++)
         CHECK(tries < 20);
     window_close(&w);
-}
-
-enum gate { LOCK, POST, FENCE, GATES };
-
-CASE(references, an_origin_that_copies_by_itself_waits_for_lock_post_and_fence, .min_ranks = 2)
-{
-    char *data = allocate(MEDIUM), *sent = new_pattern(MEDIUM, 1), *before = allocate(MEDIUM);
-    for (enum gate gate = 0; gate < GATES; gate++) {
-        window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
-        /* An epoch whose end is acknowledged leaves nothing under way. */
-        OK(oriel_win_unlock_all(w.win));
-        OK(oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, w.win));
-        start(&w, false, data);
-        OK(oriel_win_unlock(right, w.win));
-        barrier();
-        if (rank == 1 && gate == LOCK)
-            OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, rank, 0, w.win));
-        memcpy(before, w.bytes, MEDIUM);
-        board_reset();
-        if (rank == 0) {
-            OK(gate == LOCK   ? oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, w.win)
-               : gate == POST ? oriel_win_start(&right, 1, 0, w.win)
-                              : oriel_win_fence(ORIEL_MODE_NOPRECEDE, w.win));
-            start(&w, true, sent);
-            board_announce(1);
-            OK(gate == LOCK   ? oriel_win_unlock(right, w.win)
-               : gate == POST ? oriel_win_complete(w.win)
-                              : oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win));
-        } else {
-            board_await(0, 1);
-            CHECK_BYTES(w.bytes, before, MEDIUM);
-            OK(gate == LOCK   ? oriel_win_unlock(rank, w.win)
-               : gate == POST ? oriel_win_post(&left, 1, 0, w.win)
-                              : oriel_win_fence(ORIEL_MODE_NOPRECEDE, w.win));
-            if (gate != LOCK)
-                OK(gate == POST ? oriel_win_wait(w.win)
-                                : oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win));
-        }
-        barrier();
-        if (rank == 1)
-            CHECK_BYTES(w.bytes, sent, MEDIUM);
-        window_close(&w);
-    }
-    free(data), free(sent), free(before);
 }
 
 CASE(references, a_detach_stops_an_origin_that_copies_by_itself, .min_ranks = 2)

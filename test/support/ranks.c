@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ranks.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 oriel_team_t world;
 int rank, ranks, left, right;
@@ -23,6 +25,21 @@ int64_t sum_over_ranks(int64_t mine)
     for (int i = 0; i < ranks; i++)
         sum += all[i];
     return sum;
+}
+
+pid_t pid_of(int other)
+{
+    return (pid_t)sum_over_ranks(rank == other ? getpid() : 0);
+}
+
+void await_stop(pid_t process)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", process);
+    for (char state = 0; state != 'T'; pause_ms(1)) {
+        FILE *file = fopen(path, "r");
+        CHECK(file && fscanf(file, "%*d %*s %c", &state) == 1 && fclose(file) == 0);
+    }
 }
 
 void *allocate(size_t size)

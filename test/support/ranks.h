@@ -13,6 +13,7 @@
 #include "check.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
 typedef struct rank_case {
     const char *name;
@@ -44,6 +45,11 @@ extern oriel_flavor_t flavor;
 
 void barrier(void);
 int64_t sum_over_ranks(int64_t mine);
+
+/* Collective. */
+pid_t pid_of(int other);
+/* Returns when a signal has stopped that process of this host. */
+void await_stop(pid_t process);
 
 /* Zeroed memory; a failure ends the rank. */
 void *allocate(size_t size);
