@@ -115,4 +115,10 @@ static inline oriel_status_t worker_nudge(int weight)
     return UNLIKELY((nudges_left -= weight) < 0) ? worker_nudge_now() : ORIEL_OK;
 }
 
+/* For a slow call that owns the worker: adds to the weight of the call that will complete it. */
+static inline void worker_hasten_nudge(int weight)
+{
+    nudges_left = MAX(nudges_left - weight, 0);
+}
+
 #endif

@@ -64,6 +64,6 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
     target->hub->copies++;
     target->reached = puts ? SCOPE_REMOTE : SCOPE_LOCAL;
     target_occupy(target);
-    nudges_left -= NUDGE_HEAVY / 4; /* a program may spin on this, with a flush or an unlock */
+    worker_hasten_nudge(NUDGE_HEAVY / 4);
     return true;
 }

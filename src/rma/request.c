@@ -46,7 +46,8 @@ oriel_status_t oriel_request_wait(oriel_request_t *request)
     worker_enter();
     for (unsigned spins = 0; !request_done(*request);)
         worker_wait(&spins);
-    return collect(request);
+    TRY(collect(request));
+    return worker_nudge(NUDGE_LIGHT);
 }
 
 static oriel_status_t look_at(oriel_request_t *request, int *done, bool drive)

@@ -139,9 +139,10 @@ oriel_status_t oriel_rget(void *origin, size_t origin_count, oriel_type_t origin
                           oriel_win_t win, oriel_request_t *request)
 {
     REQUIRE(request);
-    if (needs_no_request(win, target, request))
-        return oriel_get(ARGUMENTS);
-    return operate_with(win, GET(0), 0, request);
+    TRY(needs_no_request(win, target, request) ? oriel_get(ARGUMENTS)
+                                               : operate_with(win, GET(0), 0, request));
+    /* If it is complete already, a program that spins on it need make no other call. */
+    return worker_nudge(NUDGE_LIGHT);
 }
 
 oriel_status_t oriel_put_notify(const void *origin, size_t origin_count, oriel_type_t origin_type,

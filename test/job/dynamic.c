@@ -60,6 +60,24 @@ CASE(dynamic, memory_that_is_not_attached_is_an_error_at_the_origin)
     CHECK_BYTES(memory, ((int64_t[8]){[3] = 2}), sizeof memory);
 }
 
+/* The reply to the get brings the put's refusal with it, so the flush has nothing to wait for. */
+CASE(dynamic, a_flush_reports_a_bad_access_that_is_over)
+{
+    int64_t memory[2] = {0}, word = 1;
+    oriel_request_t request = NULL;
+    window_t w = open_empty(memory);
+    OK(oriel_win_attach(w.win, memory, sizeof *memory));
+    barrier();
+    const oriel_status_t early =
+        oriel_put(&word, 1, ORIEL_INT64, right, word_at(&w, right, 1), 1, ORIEL_INT64, w.win);
+    OK(oriel_rget(&word, 1, ORIEL_INT64, right, word_at(&w, right, 0), 1, ORIEL_INT64, w.win,
+                  &request));
+    OK(oriel_request_wait(&request));
+    REFUSED(completed(early, &w), ORIEL_ERR_RANGE, "attach");
+    window_close_locked(&w);
+    CHECK_EQ(memory[1], 0);
+}
+
 CASE(dynamic, the_end_of_every_epoch_reports_a_bad_access)
 {
     int64_t memory = 0;

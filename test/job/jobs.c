@@ -140,6 +140,11 @@ Test(views, allowed_or_refused)
     run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "views");
 }
 
+Test(views, with_no_progress_thread)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY "ORIEL_PROGRESS=off"}}, "spins");
+}
+
 Test(views, among_many_and_beside_another_host)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "sharing");

@@ -179,6 +179,35 @@ CASE(views, a_post_admits_one_epoch_though_the_target_is_behind, .min_ranks = 2)
     close_with_data(&w);
 }
 
+/* Each get is complete on return, and yet only the loop that makes them can serve the neighbour. */
+CASE(spins, on_gets_that_wait_for_nothing_make_progress, .min_ranks = 2)
+{
+    window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+    for (int way = 0; way < 4; way++) {
+        const int target = way == 0 ? rank : right;
+        board_reset();
+        if (rank == 1) {
+            board_await(0, 1);
+            write_word(&w, way, 0, 0);
+            board_announce(1);
+        }
+        for (int turn = 1; rank == 0 && !board_step(1); turn++) {
+            oriel_request_t request = NULL;
+            OK(way < 2 ? oriel_rget(data, SMALL, ORIEL_BYTE, target, 0, SMALL, ORIEL_BYTE, w.win,
+                                    &request)
+                       : oriel_get(data, SMALL, ORIEL_BYTE, target, 0, SMALL, ORIEL_BYTE, w.win));
+            OK(way == 2   ? oriel_win_rflush_local(target, w.win, &request)
+               : way == 3 ? oriel_win_flush_local(target, w.win)
+                          : ORIEL_OK);
+            OK(request ? oriel_request_wait(&request) : ORIEL_OK);
+            board_announce(turn);
+        }
+        window_settle(&w);
+        CHECK(rank != 0 || w.words[0] == way);
+    }
+    window_close_locked(&w);
+}
+
 /* Which way each operation takes in these depends on the machine. */
 
 enum { WORDS = 500, ROUNDS = 600 };
