@@ -111,6 +111,13 @@ static void acc_512(void)
     acc(0, 64), flush();
 }
 
+static void put_4x16k(void)
+{
+    for (int i = 0; i < 4; i++)
+        put(2048 * i, 2048);
+    flush();
+}
+
 static void burst(void (*op)(int, int))
 {
     for (int i = 0; i < BURST; i++)
@@ -242,20 +249,24 @@ static void once_index(void)
     put_and_free(make_shuffled());
 }
 
-static void locked(int type, void (*op)(int, int))
+static void locked(int type, void (*op)(int, int), int words)
 {
     MPI_Win_lock(type, TARGET, 0, win);
-    op(0, 1);
+    op(0, words);
     MPI_Win_unlock(TARGET, win);
 }
 
 static void lock_put(void)
 {
-    locked(MPI_LOCK_EXCLUSIVE, put);
+    locked(MPI_LOCK_EXCLUSIVE, put, 1);
 }
 static void lock_get(void)
 {
-    locked(MPI_LOCK_SHARED, get);
+    locked(MPI_LOCK_SHARED, get, 1);
+}
+static void lock_4k(void)
+{
+    locked(MPI_LOCK_SHARED, get, 512);
 }
 
 static void fence_put(void)
@@ -403,6 +414,8 @@ static const struct extra {
     {"varied", {"put_4k", put_4k, LOCK_ALL, WRITES, 1, 512, 512}, PAIR, 0},
     {"varied", {"get_64k", get_64k, LOCK_ALL, READS, 1, 8192, 8192}, PAIR, 0},
     {"varied", {"acc_512", acc_512, LOCK_ALL, ADDS, 1, 64, 64}, PAIR, 0},
+    {"varied", {"put_4x16k", put_4x16k, LOCK_ALL, WRITES, 1, 8192, 8192}, PAIR, 0},
+    {"varied", {"lock_4k", lock_4k, OWN_LOCK, READS, 1, 512, 512}, PAIR, 0},
     {"varied", {"swap_32k", swap_32k, FENCE, WRITES, 1, 4096, 4096}, PAIR, 0},
     {"varied", {"pscw_32k", pscw_32k, COLLECTIVE, WRITES, 1, 4096, 4096}, PAIR, 0},
     {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
