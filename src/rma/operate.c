@@ -49,6 +49,27 @@ static oriel_status_t apply_direct_crumbs(struct job *job, struct action action,
     return ORIEL_OK;
 }
 
+/* Only finding a region needs ownership, but a smaller copy costs less than giving it up. */
+enum { LET_GO_FROM = 4096 };
+
+bool operate_attached(struct target *self, struct action action, size_t at, size_t bytes,
+                      const void *origin, void *result)
+{
+    struct hub *hub = self->hub;
+    if (bytes >= LET_GO_FROM || hub->ucp_atomics || settings.stats)
+        return false;
+    worker_enter();
+    const struct region *region = hub->last_region;
+    const bool holds = region && range_holds(region->range, at, bytes);
+    if (holds)
+        direct_apply_block(hub, hub->control, region_origin(region), action, at, bytes, origin,
+                           result);
+    worker_leave();
+    if (holds && action_is_atomic(action))
+        nudge_after(self);
+    return holds;
+}
+
 static oriel_status_t vet_attached(struct job *job, struct action action, const struct piece *piece)
 {
     struct hub *hub = job->target->hub;
@@ -62,8 +83,7 @@ static oriel_status_t apply_attached(struct job *job, struct action action,
 {
     struct hub *hub = job->target->hub;
     const struct region *region = region_holding(hub, piece);
-    /* Only finding the region needs ownership, but a small copy costs less than giving it up. */
-    const bool let_go = region && piece->bytes * piece->blocks >= 4096;
+    const bool let_go = region && piece->bytes * piece->blocks >= LET_GO_FROM;
     if (let_go)
         worker_leave();
     regions_apply(hub, region, action, piece);

@@ -79,6 +79,11 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
     return bytes;
 }
 
+/* A small block of the region that this rank has used last. False, with nothing done, for others.
+ */
+bool operate_attached(struct target *self, struct action action, size_t at, size_t bytes,
+                      const void *origin, void *result);
+
 /* What the epoch means for a piece that may go by message. Needs ownership. */
 INLINE oriel_status_t prepare_piece(const struct oriel_win *win, struct target *target,
                                     struct action *action, struct side there, size_t bytes,
@@ -130,6 +135,8 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
         *status = action_is_atomic(action) ? nudge_after(target) : ORIEL_OK;
         return true;
     }
+    if (UNLIKELY(target->control))
+        return win->hub.dynamic && operate_attached(target, action, at, bytes, origin, result);
     if (bytes > atomic_load_explicit(&target->plain_most, memory_order_relaxed) ||
         (action_is_atomic(action) && bytes > SMALL_MOST))
         return false;
