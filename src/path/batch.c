@@ -33,7 +33,7 @@ static struct parcel *batch_open(struct target *target)
     if (target->opening)
         target->opened_at = tickets;
     target->opening = 0;
-    target->seen_served = false;
+    target->seen_served = target->has_paused = false;
     return target->open = parcel;
 }
 

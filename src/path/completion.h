@@ -39,10 +39,11 @@ bool flight_land(struct flight *flight);
 /* Whether all that stood in the scope's ledgers at `ticket` has ended. */
 bool target_reached(const struct target *target, enum scope scope, uint64_t ticket);
 
-static inline void target_end_burst(struct target *target, enum scope scope)
+static inline void target_end_burst(struct target *target)
 {
-    if (scope == target->reached || scope == SCOPE_REMOTE || scope == SCOPE_SENT)
-        target->reached = target->hub->copies = 0;
+    target->reached = false;
+    target->has_paused = true;
+    target->hub->copies = 0;
 }
 
 /* Starts whatever the scope needs in order to be reached without further help. */

@@ -119,9 +119,10 @@ struct target {
     struct stream replies;
     uint32_t shipped, asked, acked; /* counts of batches */
     unsigned fenced;                /* this rank's count of fences at its last batch */
-    enum scope reached; /* 0, or whose completion will end the burst that reach.c has begun */
-    unsigned misses;    /* of a key, in reach.c */
-    int lost_to;        /* 1 + the rank that failed while it held the lock, or 0 */
+    bool reached;                   /* reach.c has begun a burst, which the next flush ends */
+    bool has_paused;                /* no batch has followed the last flush */
+    unsigned misses;                /* of a key, in reach.c */
+    int lost_to;                    /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;
     struct control *view;            /* of its control words, or NULL: see view.c */
     bool seen_served;                /* every batch, though perhaps none is acknowledged */

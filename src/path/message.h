@@ -245,8 +245,8 @@ bool race_count(struct target *target, size_t bytes);
 /* Ends a timed lap. */
 void race_score(struct target *target, bool by_application);
 
-/* Active epochs ask for no acknowledgement, which would otherwise end the lap. */
-static inline void race_end_epoch(struct target *target)
+/* Active epochs and local flushes ask for no acknowledgement, which would otherwise end the lap. */
+static inline void race_end_lap(struct target *target)
 {
     if (UNLIKELY(target->race.bytes))
         race_score(target, true);

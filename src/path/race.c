@@ -4,7 +4,7 @@
  * messages to a neighbouring core that polls are up to twice as fast. Cores move and targets get
  * busy, so messages run a race against the kernel's usual time now and then, and go on for as long
  * as they keep up. A lap lasts from an operation until its target has acknowledged its batches, or
- * its active epoch has ended.
+ * an active epoch or a local flush has ended.
  */
 #include "path/message.h"
 

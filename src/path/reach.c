@@ -12,25 +12,35 @@ enum { MISSES_PER_ASK = 8 };
 /* Rings win any longer one, to one target or to many. */
 enum { SHORT_BURST = 4 };
 
-/* What fits a ring rides for nothing on the message of a fence or a complete. */
-static bool may_begin_epoch(const struct target *target, size_t bytes)
+/* Unless the target is known to serve a new batch at once, only its control words can tell. */
+static bool needs_view(const struct target *target)
 {
-    return (bytes > SMALL_MOST || target->lock) && !target->open &&
+    return batch_meets_gate(target) ||
+           !(target->seen_served || target_reached(target, SCOPE_REMOTE, UINT64_MAX));
+}
+
+/*
+ * Only a burst's start is worth a look, and nothing may be left to send or fetch. What fits a ring
+ * gains only where it saves a lock's round trip.
+ */
+static bool may_look(const struct target *target, size_t bytes)
+{
+    return (target->has_paused || batch_meets_gate(target)) &&
+           (bytes > SMALL_MOST || target->opening & BATCH_LOCKS) && !target->open &&
            target_reached(target, SCOPE_LOCAL, UINT64_MAX);
 }
 
 static bool is_worth_reaching(const struct target *target, struct action action, size_t bytes)
 {
-    const bool is_gated = batch_meets_gate(target);
     if (bytes <= SMALL_MOST && target->hub->copies >= SHORT_BURST)
         return false;
-    if ((is_gated || target->reached) && is_worth_a_reference(action, bytes))
+    const bool looks = needs_view(target);
+    if ((looks || target->reached) && is_worth_a_reference(action, bytes))
         return false; /* two cores copy that */
-    if (is_gated)
-        return may_begin_epoch(target, bytes);
+    if (looks)
+        return may_look(target, bytes);
     /* A race times only a burst's first operation, whose data stays where the kernel leaves it. */
-    return !(target->reached && race_is_on(target)) &&
-           (target->seen_served || target_reached(target, SCOPE_REMOTE, UINT64_MAX));
+    return !(target->reached && race_is_on(target));
 }
 
 oriel_status_t reach_find(struct target *target, struct action action, const struct piece *piece,
@@ -42,7 +52,7 @@ oriel_status_t reach_find(struct target *target, struct action action, const str
         !peer_in_reach(target->peer))
         return ORIEL_OK;
     if (key_find(target, at, piece->bytes, &place)) {
-        *there = target->view || !batch_meets_gate(target) ? place.address : 0;
+        *there = target->view || !needs_view(target) ? place.address : 0;
         return ORIEL_OK;
     }
     const bool asks =
@@ -56,13 +66,13 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
     const bool puts = action.verb == VERB_PUT;
     void *here = (void *)piece->side[puts ? SIDE_ORIGIN : SIDE_RESULT].at;
     const bool copied = peer_visit_begin(target->peer) &&
-                        (!batch_meets_gate(target) || view_admits(target, piece->bytes)) &&
+                        (!needs_view(target) || view_admits(target, piece->bytes)) &&
                         peer_copy(target->peer, puts, here, there, piece->bytes);
     peer_visit_end(target->peer);
     if (!copied)
         return false;
     target->hub->copies++;
-    target->reached = puts ? SCOPE_REMOTE : SCOPE_LOCAL;
+    target->reached = true;
     target_occupy(target);
     worker_hasten_nudge(NUDGE_HEAVY / 4);
     return true;

@@ -48,8 +48,7 @@ static bool is_early(struct target *origin, const struct header *header)
 static bool may_serve(struct target *origin, const struct header *header)
 {
     return !ledger_first(origin, LEDGER_LOANS) && !is_early(origin, header) &&
-           (!(header->flags & (BATCH_SHARED | BATCH_EXCLUSIVE)) ||
-            serve_lock(origin, header->flags));
+           (!(header->flags & BATCH_LOCKS) || serve_lock(origin, header->flags));
 }
 
 static int fence_round(const struct hub *hub, int origin)
@@ -88,9 +87,10 @@ static bool batch_take(struct target *origin, const struct message *message)
         count_up(&hub->control->arrivals[fence_round(hub, origin->rank)]);
     if (origin->reply || (flags & BATCH_REPLY && reply_open(origin, 0)))
         reply_send(origin, 1);
-    /* Release: an origin that sees this in its view goes on by itself. */
-    atomic_store_explicit(&control_pair(hub->control, hub->ranks, origin->rank)->served,
-                          origin->batches.next + 1, memory_order_release);
+    /* Release: an origin that sees this in its view goes on by itself, so it must have its lock. */
+    if (LIKELY(!origin->denied_by))
+        atomic_store_explicit(&control_pair(hub->control, hub->ranks, origin->rank)->served,
+                              origin->batches.next + 1, memory_order_release);
     return true;
 }
 

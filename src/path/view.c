@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A view of the control words of a target that is in reach. With it an origin passes the lock, post
- * or fence by itself, as a direct one does, so that an epoch's first operation needs no batch.
+ * or fence by itself, as a direct one does, so that an epoch's first operation needs no batch;
+ * and it sees that its batches are served, where a local flush has asked for no acknowledgement.
  * Unlike a direct origin it never waits for long: a batch can do that in its place.
  */
 #include "path/lock.h"
@@ -56,7 +57,7 @@ static bool try_lock(const struct target *target)
 
 bool view_admits(struct target *target, size_t bytes)
 {
-    const bool locks = target->opening & (BATCH_SHARED | BATCH_EXCLUSIVE);
+    const bool locks = target->opening & BATCH_LOCKS;
     if (!catches_up_soon(target, bytes) || (locks && !try_lock(target)))
         return false;
     target->locked_in_view |= locks;

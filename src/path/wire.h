@@ -25,6 +25,7 @@ enum {
     BATCH_COMPLETE = 32,
     BATCH_FENCE = 64, /* the origin has arrived at a round of the barrier */
     BATCH_REPLY = 128,
+    BATCH_LOCKS = BATCH_SHARED | BATCH_EXCLUSIVE,
 };
 
 /* What a reply holds. */

@@ -66,7 +66,7 @@ static oriel_status_t complete_partners(struct oriel_win *win)
         if (partner == &no_target || partner->control)
             continue;
         status = first_error(status, hub_complete(hub, partner, verdict_scope(partner)));
-        race_end_epoch(partner);
+        race_end_lap(partner);
     }
     return worker_leave_with(status);
 }

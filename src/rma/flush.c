@@ -1,7 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Flushes, flush requests, order, and the calls that reconcile a window's copies. */
+#include "path/message.h"
 #include "path/rdma.h"
 #include "rma/epoch.h"
+
+static void end_laps(struct hub *hub, struct target *target)
+{
+    if (target)
+        race_end_lap(target);
+    else
+        LIST_EACH (node, &hub->busy)
+            race_end_lap(OWNER(node, struct target, busy));
+}
 
 /* A flush that finds nothing to wait for may be what a program spins on. */
 static oriel_status_t complete(struct oriel_win *win, struct target *target, enum scope scope)
@@ -17,7 +27,9 @@ static oriel_status_t complete(struct oriel_win *win, struct target *target, enu
     if (!idle || UNLIKELY(boot_failures() || (target && target->fault.status)))
         status = hub_complete(hub, target, scope);
     else if (target)
-        target_end_burst(target, scope);
+        target_end_burst(target);
+    if (scope == SCOPE_LOCAL)
+        end_laps(hub, target);
     TRY(worker_leave_with(status));
     return worker_nudge(weight);
 }

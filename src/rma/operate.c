@@ -163,7 +163,7 @@ static oriel_status_t issue_with_request(struct job *job)
     const uint64_t from = tickets;
     if (!request)
         return OUT_OF_MEMORY("a request");
-    const enum scope burst = target->reached;
+    const bool burst = target->reached;
     const unsigned copies = target->hub->copies;
     const oriel_status_t status = issue(job);
     if (job->action.verb == VERB_GET) /* it begins no burst, since no flush need ever follow */

@@ -79,8 +79,7 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
     return bytes;
 }
 
-/* A small block of the region that this rank has used last. False, with nothing done, for others.
- */
+/* For a small block in the region that this rank used last; else false, with nothing done. */
 bool operate_attached(struct target *self, struct action action, size_t at, size_t bytes,
                       const void *origin, void *result);
 

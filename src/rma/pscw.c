@@ -91,7 +91,7 @@ oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assert
         /* A batch that is open belongs to the time before this epoch. */
         if (target->open)
             batch_ship(target, 0);
-        race_end_epoch(target);
+        race_end_lap(target);
         target->opening = win->unchecked ? 0 : BATCH_ACCESS;
         worker_leave();
     }
@@ -126,7 +126,7 @@ static oriel_status_t complete_by_message(struct oriel_win *win)
         status = first_error(status, hub_complete(hub, target, verdict_scope(target)));
         /* Fragments have yet to be served, so their lap goes on until a wait or a start. */
         if (!target->race.by_message)
-            race_end_epoch(target);
+            race_end_lap(target);
     }
     return status;
 }
@@ -177,7 +177,7 @@ oriel_status_t oriel_win_wait(oriel_win_t win)
     if (!win->hub.all_direct) {
         worker_enter();
         for (size_t i = 0; i < win->posted.count; i++)
-            race_end_epoch(hub_target(&win->hub, win->posted.ranks[i]));
+            race_end_lap(hub_target(&win->hub, win->posted.ranks[i]));
         worker_leave();
     }
     win->exposed = false;

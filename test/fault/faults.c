@@ -68,6 +68,15 @@ Test(death, around_a_lock)
     }
 }
 
+Test(death, of_a_writer_keeps_out_a_neighbour_with_a_view)
+{
+    job_result_t result =
+        job_run((job_t){RANKS "death/so_a_neighbour*", 3, .env = "ORIEL_PROGRESS=off",
+                        .options = "--keep-going", 30});
+    expect_lines(&result, result.out, "^rank [01] survived", 2);
+    job_result_free(&result);
+}
+
 /* A direct put cannot be lost. */
 Test(death, fails_the_flush_of_lost_data)
 {

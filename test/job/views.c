@@ -179,6 +179,53 @@ CASE(views, a_post_admits_one_epoch_though_the_target_is_behind, .min_ranks = 2)
     close_with_data(&w);
 }
 
+/* The first word is still at the origin, and the second in a stopped target's ring. */
+CASE(views, after_a_local_flush_a_copy_overtakes_nothing, .min_ranks = 2)
+{
+    const int64_t early = 7;
+    for (int is_shipped = 0; is_shipped < 2; is_shipped++) {
+        window_t w = open_in_view(ORIEL_FLAVOR_CREATE);
+        const pid_t target = pid_of(1);
+        if (rank == 1) {
+            CHECK_EQ(raise(SIGSTOP), 0);
+        } else {
+            await_stop(target);
+            OK(oriel_win_lock_all(ORIEL_MODE_NOCHECK, w.win));
+            put_word(&w, &early, right, 0);
+            for (int i = 0; is_shipped && i < 100; i++)
+                oriel_progress();
+            OK(oriel_win_flush_local(right, w.win));
+            start(&w, true, sent);
+            CHECK_EQ(kill(target, SIGCONT), 0);
+            CHECK_EQ(medium_copies, 0);
+            OK(oriel_win_unlock_all(w.win));
+        }
+        close_with_data(&w);
+    }
+}
+
+CASE(views, it_sees_that_a_batch_is_served_which_nothing_acknowledges, .min_ranks = 2)
+{
+    const int64_t early = 7;
+    window_t w = open_in_view(ORIEL_FLAVOR_CREATE);
+    OK(oriel_win_lock_all(ORIEL_MODE_NOCHECK, w.win));
+    if (rank == 0) {
+        put_word(&w, &early, right, 0);
+        while (!board_step(1))
+            oriel_progress();
+        OK(oriel_win_flush_local(right, w.win));
+        start(&w, true, sent);
+        CHECK_EQ(medium_copies, copies);
+    } else {
+        while (read_word(&w, rank, 0) != early)
+            continue;
+        window_info(w.win, "no_locks"); /* waits for the thread that serves the batch */
+        board_announce(1);
+    }
+    OK(oriel_win_unlock_all(w.win));
+    close_with_data(&w);
+}
+
 /* Each get is complete on return, and yet only the loop that makes them can serve the neighbour. */
 CASE(spins, on_gets_that_wait_for_nothing_make_progress, .min_ranks = 2)
 {
