@@ -4,7 +4,6 @@
  * flavor: SEED=1 oriel-run -n 4 --keep-going test/fault/ranks --flavor create death/in_fence
  */
 #include "fault.h"
-#include "support/board.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -271,39 +270,6 @@ CASE(death, holding_exclusive_lock, .min_ranks = 3, .each_flavor = true)
         CHECK_EQ(outcome, ORIEL_ERR_PEER_FAILED);
     }
     carry_on();
-}
-
-/* With no progress thread, rank 1 has not heard of the refusal by the time of its second put. */
-CASE(death, so_a_neighbour_copies_nothing_by_itself, .min_ranks = 3)
-{
-    enum { COUNT = 1250 }; /* that leave at once */
-    flavor = ORIEL_FLAVOR_CREATE;
-    prepare();
-    for (int i = 0; rank == 1 && i < 10; i++) {
-        OK(oriel_win_lock(ORIEL_LOCK_SHARED, 0, 0, w.win));
-        OK(oriel_get(buffer, COUNT, ORIEL_INT64, 0, 0, COUNT, ORIEL_INT64, w.win));
-        OK(oriel_win_unlock(0, w.win));
-    }
-    board_reset();
-    if (rank == VICTIM)
-        hold_lock(ORIEL_LOCK_EXCLUSIVE);
-    die_soon();
-    if (rank == 1) {
-        buffer[0] = 2;
-        OK(oriel_win_lock(ORIEL_LOCK_SHARED, 0, 0, w.win));
-        for (int i = 0; i < 2; i++, pause_ms(500)) {
-            OK(oriel_put(buffer, COUNT, ORIEL_INT64, 0, 0, COUNT, ORIEL_INT64, w.win));
-            did(oriel_win_flush_local(0, w.win));
-        }
-        REFUSED(oriel_win_unlock(0, w.win), ORIEL_ERR_PEER_FAILED, victim_named);
-        board_announce(1);
-    }
-    while (!board_step(1))
-        oriel_progress();
-    CHECK_EQ(w.words[0], rank == 0);
-    window_abandon(&w);
-    window_abandon(&spare);
-    survive();
 }
 
 CASE(death, holding_shared_lock, .min_ranks = 3, .each_flavor = true)

@@ -7,7 +7,7 @@
 #include "fault.h"
 #include "support/board.h"
 
-enum { BYTES = 5000 };
+enum { BYTES = 10000 }; /* by message, these leave at once */
 
 static void disown(int other)
 {
@@ -29,16 +29,24 @@ static void put_under_lock(const window_t *w, const char *data)
     put(w, data);
 }
 
-/* The owner waits for that neighbour no more, and so may reuse its memory and lock at any time. */
-static _Noreturn void keep_out(bool is_in_epoch)
+/* Rank 0 gets to copy to rank 1 by itself. */
+static window_t open_in_view(void)
 {
-    char *sent = new_pattern(BYTES, 1);
     flavor = ORIEL_FLAVOR_CREATE;
     window_t w = window_open(BYTES, NULL);
     for (int i = 0; rank == 0 && i < 10; i++) {
         put_under_lock(&w, zeros);
         OK(oriel_win_unlock(1, w.win));
     }
+    barrier();
+    return w;
+}
+
+/* The owner waits for that neighbour no more, and so may reuse its memory and lock at any time. */
+static _Noreturn void keep_out(bool is_in_epoch)
+{
+    char *sent = new_pattern(BYTES, 1);
+    window_t w = open_in_view();
     if (rank == 0 && is_in_epoch) {
         put_under_lock(&w, zeros);
         OK(oriel_win_flush(1, w.win));
@@ -74,4 +82,47 @@ CASE(disowned, within_an_epoch, .min_ranks = 2)
 CASE(disowned, between_epochs, .min_ranks = 2)
 {
     keep_out(false);
+}
+
+/*
+ * Rank 2 is given up while it writes, so rank 0's lock is refused. With no progress thread, rank 0
+ * has not heard of that by the time of its second put.
+ */
+CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
+{
+    char *sent = new_pattern(BYTES, 1);
+    window_t w = open_in_view();
+    if (rank == 2) {
+        put_under_lock(&w, zeros);
+        OK(oriel_win_flush(1, w.win));
+    }
+    board_reset();
+    if (rank == 0) {
+        board_await(1, 1);
+        put_under_lock(&w, sent);
+        OK(oriel_win_flush_local(1, w.win));
+        board_announce(1);
+        board_await(1, 2);
+        put(&w, sent);
+        REFUSED(oriel_win_unlock(1, w.win), ORIEL_ERR_PEER_FAILED, "rank 2");
+        disown(2);
+        board_announce(2);
+    } else if (rank == 1) {
+        disown(2);
+        board_announce(1);
+        board_await(0, 1);
+        while (!hub_target(&w.win->hub, 0)->denied_by)
+            oriel_progress();
+        board_announce(2);
+        while (board_step(0) < 2)
+            oriel_progress();
+        CHECK_BYTES(w.bytes, zeros, BYTES);
+    } else {
+        board_await(0, 2);
+        disown(0), disown(1);
+        REFUSED(oriel_win_unlock(1, w.win), ORIEL_ERR_PEER_FAILED, "rank 1");
+    }
+    free(sent);
+    window_abandon(&w);
+    survive();
 }

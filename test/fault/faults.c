@@ -68,15 +68,6 @@ Test(death, around_a_lock)
     }
 }
 
-Test(death, of_a_writer_keeps_out_a_neighbour_with_a_view)
-{
-    job_result_t result =
-        job_run((job_t){RANKS "death/so_a_neighbour*", 3, .env = "ORIEL_PROGRESS=off",
-                        .options = "--keep-going", 30});
-    expect_lines(&result, result.out, "^rank [01] survived", 2);
-    job_result_free(&result);
-}
-
 /* A direct put cannot be lost. */
 Test(death, fails_the_flush_of_lost_data)
 {
@@ -141,6 +132,7 @@ Test(shortage, a_rank_that_is_given_up_writes_no_more)
 {
     job_passes((job_t){"test/fault/disowned disowned/within_an_epoch", .ranks = 2});
     job_passes((job_t){"test/fault/disowned disowned/between_epochs", .ranks = 2});
+    job_passes((job_t){"test/fault/disowned 'disowned/a_lost*'", 3, .env = "ORIEL_PROGRESS=off"});
 }
 
 Test(shortage, a_window_larger_than_memory)
