@@ -86,7 +86,8 @@ CASE(disowned, between_epochs, .min_ranks = 2)
 
 /*
  * Rank 2 is given up while it writes, so rank 0's lock is refused. With no progress thread, rank 0
- * has not heard of that by the time of its second put.
+ * has not heard of that by the time of its second put. All then end alone, since this job would not
+ * tell one survivor that another has exited.
  */
 CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
 {
@@ -105,7 +106,7 @@ CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
         board_await(1, 2);
         put(&w, sent);
         REFUSED(oriel_win_unlock(1, w.win), ORIEL_ERR_PEER_FAILED, "rank 2");
-        disown(2);
+        disown(1), disown(2);
         board_announce(2);
     } else if (rank == 1) {
         disown(2);
@@ -117,6 +118,7 @@ CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
         while (board_step(0) < 2)
             oriel_progress();
         CHECK_BYTES(w.bytes, zeros, BYTES);
+        disown(0);
     } else {
         board_await(0, 2);
         disown(0), disown(1);
