@@ -29,8 +29,8 @@ struct ring {
 
     _Alignas(CACHE_LINE) atomic_bool asleep;
     atomic_bool takes_references; /* relaxed: the writer may learn of it at any time */
-    atomic_bool cut,
-        visiting; /* one end has given the other up; the writer is at the reader's memory */
+    atomic_bool cut;              /* one end has given the other up */
+    atomic_bool visiting;         /* the writer is at the reader's memory */
     struct ring_end writer, reader;
     /* A slot never wraps: the last may run over the end. */
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];

@@ -17,8 +17,7 @@ struct lock_bits {
     _Atomic uint64_t readers, waiting;
 };
 
-/* Counts for one origin: the owner's posts to it, its completes, and its batches that are served.
- */
+/* Counts for one origin: the owner's posts to it, its completes, and its served batches. */
 struct pair {
     atomic_uint posts, completes, served;
 };

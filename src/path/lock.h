@@ -57,12 +57,19 @@ INLINE bool lock_try_shared(struct control *control, int rank)
     return false;
 }
 
-/* It may keep the gate though it fails, so lock_step() must follow. */
+/* It may keep the gate though it fails, so lock_step() or gate_pass() must follow. */
 INLINE bool lock_try_exclusive(const struct hub *hub, struct control *control, int rank)
 {
     unsigned gate = atomic_load(&control->gate);
     return !gate && atomic_compare_exchange_strong(&control->gate, &gate, (unsigned)rank + 1) &&
            gate_shut(hub, control, rank);
+}
+
+/* Either of the two. */
+INLINE bool lock_try(const struct hub *hub, struct control *control, oriel_lock_t type)
+{
+    return type == ORIEL_LOCK_SHARED ? lock_try_shared(control, hub->rank)
+                                     : lock_try_exclusive(hub, control, hub->rank);
 }
 
 /* One attempt; true when the lock is held. */

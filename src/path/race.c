@@ -51,11 +51,16 @@ bool race_is_on(const struct target *target)
     return target->race.turn >= TIMED_LAPS - KERNEL_LAPS;
 }
 
+static bool may_begin_lap(const struct target *target)
+{
+    return !target->race.bytes && target->peer->card->has_thread;
+}
+
 bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
 {
     struct race *race = &target->race;
     struct peer *peer = target->peer;
-    if (race->bytes || !peer->card->has_thread)
+    if (!may_begin_lap(target))
         return race->by_message && race->bytes < LAP_BYTES_MOST;
     race->usual = usual_pace(bytes);
     race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
@@ -75,7 +80,7 @@ bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
 void race_withdraw(struct target *target)
 {
     struct race *race = &target->race;
-    if (race->bytes || !target->peer->card->has_thread)
+    if (!may_begin_lap(target))
         return;
     race->turn--;
     race->began = 0;

@@ -8,8 +8,7 @@
 #include "path/lock.h"
 #include "path/message.h"
 
-/* A post or the end of a fence is often a message's way behind, or a copy's as large as this one.
- */
+/* A post or the end of a fence often lags by one message, or by a copy as large as this one. */
 enum { PATIENCE_NS = 1500, BYTES_PER_NS = 16 };
 
 void view_open(struct target *target, struct place place)
@@ -46,9 +45,7 @@ static bool catches_up_soon(const struct target *target, size_t bytes)
 static bool try_lock(const struct target *target)
 {
     const struct hub *hub = target->hub;
-    if (target->opening == BATCH_SHARED)
-        return lock_try_shared(target->view, hub->rank);
-    if (lock_try_exclusive(hub, target->view, hub->rank))
+    if (lock_try(hub, target->view, (oriel_lock_t)target->opening))
         return true;
     if (atomic_load(&target->view->gate) == (unsigned)hub->rank + 1)
         gate_pass(hub, target->view, hub->rank);

@@ -161,8 +161,7 @@ INLINE bool try_plain_lock(const struct hub *hub, struct control *control, oriel
         return false;
     if (UNLIKELY(assertions))
         return assertions == ORIEL_MODE_NOCHECK;
-    return LIKELY(type == ORIEL_LOCK_SHARED ? lock_try_shared(control, hub->rank)
-                                            : lock_try_exclusive(hub, control, hub->rank));
+    return LIKELY(lock_try(hub, control, type));
 }
 
 oriel_status_t oriel_win_lock(oriel_lock_t type, int target, unsigned assertions, oriel_win_t win)
