@@ -17,6 +17,11 @@ extern INTERNAL struct boot boot;
 
 oriel_status_t boot_start(void);
 oriel_status_t boot_stop(void);
+/*
+ * Has the ranks of this host count this one as dead. Launchers say nothing of a rank that exits in
+ * good order, and only other hosts see its links close.
+ */
+oriel_status_t boot_desert(void);
 
 /* PMIx keeps a value until the job ends, so a key is published once. */
 oriel_status_t boot_publish(const char *key, const void *value, size_t bytes);

@@ -8,6 +8,9 @@
     FAIL((code) == PMIX_ERR_NOMEM ? ORIEL_ERR_NO_MEMORY : ORIEL_ERR_LAUNCHER, "%s: %s", call,      \
          PMIx_Error_string(code))
 
+/* An event of Oriel's own, on which no launcher acts. */
+enum { EVENT_DESERTED = PMIX_EXTERNAL_ERR_BASE - 4151 };
+
 struct boot boot;
 static pmix_proc_t self;
 static unsigned starts;
@@ -85,7 +88,8 @@ static oriel_status_t read_job(void)
 static oriel_status_t join(void)
 {
     static pmix_status_t deaths[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,
-                                     PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED};
+                                     PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED,
+                                     EVENT_DESERTED};
     TRY(boot.alone ? refuse_foreign_launcher() : read_job());
     boot.dead = malloc_vital((size_t)boot.size * sizeof *boot.dead);
     if (!boot.dead)
@@ -121,6 +125,19 @@ oriel_status_t boot_stop(void)
     free(boot.dead);
     boot.dead = NULL;
     return code == PMIX_SUCCESS ? ORIEL_OK : PMIX_FAIL("PMIx_Finalize", code);
+}
+
+oriel_status_t boot_desert(void)
+{
+    const pmix_info_t info[] = {
+        {.key = PMIX_EVENT_AFFECTED_PROC, .value = {.type = PMIX_PROC, .data.proc = &self}},
+        {.key = PMIX_EVENT_NON_DEFAULT, .value = {.type = PMIX_BOOL, .data.flag = true}},
+        {.key = PMIX_EVENT_DO_NOT_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}}};
+    const pmix_status_t code =
+        PMIx_Notify_event(EVENT_DESERTED, &self, PMIX_RANGE_LOCAL, info, LENGTH(info), NULL, NULL);
+    return code == PMIX_SUCCESS || code == PMIX_OPERATION_SUCCEEDED
+               ? ORIEL_OK
+               : PMIX_FAIL("PMIx_Notify_event", code);
 }
 
 oriel_status_t boot_publish(const char *key, const void *value, size_t bytes)

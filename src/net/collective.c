@@ -25,7 +25,7 @@ oriel_status_t port_watch(struct port *port)
                 if (peer)
                     peer_watch_now(peer);
             }
-    return roster_check(roster, -1);
+    return roster_check(roster);
 }
 
 static struct letter *inbox_take(struct port *port, uint32_t tag, int source, size_t bytes)
@@ -111,7 +111,7 @@ oriel_status_t port_allgather(struct port *port, const void *mine, void *all, si
 {
     const size_t size = (size_t)port->roster->size, rank = (size_t)port->roster->rank;
     uint32_t tag = ++port->collectives << STEP_BITS;
-    oriel_status_t status = roster_check(port->roster, -1);
+    oriel_status_t status = roster_check(port->roster);
     char *table = all;
     if (bytes)
         memmove(table, mine, bytes);

@@ -28,7 +28,7 @@ oriel_status_t card_make(void)
     return own_card ? peer_introduce(own_card) : OUT_OF_MEMORY("the worker's address");
 }
 
-static struct peer *peer_known(uint64_t id)
+struct peer *peer_known(uint64_t id)
 {
     struct peer **found = tfind(&id, &peers, by_key);
     return found ? *found : NULL;
@@ -99,7 +99,9 @@ oriel_status_t peer_error(const struct peer *peer, int rank)
 {
     const bool by_network = peer && atomic_load_explicit(&peer->failed, memory_order_acquire);
     return FAIL(ORIEL_ERR_PEER_FAILED, "rank %d has failed: %s", rank,
-                by_network ? peer->cause : "its process has ended");
+                by_network                   ? peer->cause
+                : peer && !peer_failed(peer) ? "another rank has lost it"
+                                             : "its process has ended");
 }
 
 static void on_endpoint_error(void *peer, ucp_ep_h ep, ucs_status_t code)
@@ -199,30 +201,4 @@ struct ucp_ep *peer_atomics_ep(struct peer *peer)
     if (!peer->atomics_ep && peer_connect(peer))
         peer->atomics_ep = is_watched(peer) ? endpoint_new(peer, false) : peer->ep;
     return peer->atomics_ep;
-}
-
-struct roster *roster_new(int rank, int size, bool listed)
-{
-    struct roster *roster = malloc(sizeof *roster + (listed ? (size_t)size : 0) * sizeof(uint64_t));
-    if (roster)
-        *roster = (struct roster){rank, size, 1, listed ? (uint64_t *)(roster + 1) : NULL};
-    return roster;
-}
-
-void roster_release(struct roster *roster)
-{
-    if (roster && --roster->users == 0)
-        free(roster);
-}
-
-oriel_status_t roster_check(const struct roster *roster, int rank)
-{
-    if (LIKELY(!boot_failures()))
-        return ORIEL_OK;
-    for (int i = MAX(rank, 0); i < (rank < 0 ? roster->size : rank + 1); i++) {
-        const struct peer unknown = {.id = roster_id(roster, i)}, *peer = peer_known(unknown.id);
-        if (peer_failed(peer ? peer : &unknown))
-            return peer_error(peer, i);
-    }
-    return ORIEL_OK;
 }

@@ -46,7 +46,8 @@ struct peer {
     unsigned watches;
     uint64_t watched_at, silence; /* in nanoseconds; only time spent waiting for it counts */
     bool probed;
-    const char *cause; /* of its failure */
+    bool is_lost_elsewhere; /* that fails collectives, but it may still be at work here */
+    const char *cause;      /* of its failure */
     char transport[64];
 };
 
@@ -101,7 +102,7 @@ static inline uint64_t roster_id(const struct roster *roster, int rank)
     return roster->ids ? roster->ids[rank] : (uint64_t)rank;
 }
 
-/* ORIEL_ERR_PEER_FAILED if that member, or any with -1, has failed. */
-oriel_status_t roster_check(const struct roster *roster, int rank);
+/* ORIEL_ERR_PEER_FAILED if a member has failed, here or by the word of another rank. */
+oriel_status_t roster_check(const struct roster *roster);
 
 #endif

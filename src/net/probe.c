@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Probes: "are you there, and have you entered this collective?" They find links that are cut, and
- * let the survivors of a failure meet, which the steps of a collective no longer do.
+ * let the survivors of a failure meet, which the steps of a collective no longer do. They also name
+ * the lost member, since only one rank may know of it.
  */
 #include "net/ucx.h"
 
@@ -12,13 +13,14 @@ enum { WATCH_GAP_MOST_NS = 500000000, MUSTER_PERIOD_NS = 5000000 };
 struct WIRE probe {
     uint64_t sender;
     uint32_t asking_port;
+    int32_t lost; /* a rank, or -1 */
 };
 
 static unsigned musters; /* that this process is in */
 
-static void probe_send(struct peer *peer, struct header header, uint32_t asking_port)
+static void probe_send(struct peer *peer, struct header header, uint32_t asking_port, int lost)
 {
-    const struct probe probe = {own_card->id, asking_port};
+    const struct probe probe = {own_card->id, asking_port, lost};
     port_post(peer, &header, &probe, sizeof probe);
 }
 
@@ -31,6 +33,8 @@ void probe_receive(const struct message *message)
         return;
     if (header.kind == KIND_PROBE) {
         const struct port *asked = port_find(header.port);
+        if (asked && probe->sender != own_card->id)
+            roster_note_loss(asked->roster, probe->lost);
         header.kind = KIND_ECHO;
         /*
          * A death can fail a collective on some ranks only, and they then make different calls.
@@ -38,7 +42,7 @@ void probe_receive(const struct message *message)
          */
         header.flags = !asked || (int32_t)(asked->collectives - header.sequence) >= 0 ||
                        (musters && !asked->arrived && !asked->deliver);
-        probe_send(peer, header, probe->asking_port);
+        probe_send(peer, header, probe->asking_port, -1);
         return;
     }
     peer->silence = 0;
@@ -63,7 +67,7 @@ void peer_watch_now(struct peer *peer)
     if (!peer->probed && peer->silence > timeout / 16) {
         peer->probed = true;
         peer->silence = 0;
-        probe_send(peer, (struct header){.port = NO_PORT, .kind = KIND_PROBE}, NO_PORT);
+        probe_send(peer, (struct header){.port = NO_PORT, .kind = KIND_PROBE}, NO_PORT, -1);
     } else if (peer->silence > timeout) {
         peer_cut_off(peer, "it has not answered within ORIEL_LINK_TIMEOUT");
     }
@@ -72,6 +76,7 @@ void peer_watch_now(struct peer *peer)
 /* Returns how many survivors have not yet said that they have entered the current collective. */
 static int call_roll(struct port *port)
 {
+    const int lost = roster_first_lost(port->roster);
     int missing = 0;
     for (int rank = 0; rank < port->roster->size; rank++) {
         struct peer *peer = peer_find(roster_id(port->roster, rank));
@@ -85,7 +90,7 @@ static int call_roll(struct port *port)
                                        .source = (uint32_t)rank,
                                        .sequence = port->collectives,
                                        .kind = KIND_PROBE},
-                       port->id);
+                       port->id, lost);
     }
     return missing;
 }

@@ -61,9 +61,15 @@ unsigned port_deliver_postponed(void);
 void port_announce_failures(void);
 void ports_release(void);
 void peers_release(void);
+struct peer *peer_known(uint64_t id); /* NULL if it has no record yet */
 void peer_cut_off(struct peer *peer, const char *cause);
 
 void port_deliver(const struct message *message);
+
+/* roster.c */
+/* Takes another rank's word that this member has failed. Any other number is ignored. */
+void roster_note_loss(const struct roster *roster, int rank);
+int roster_first_lost(const struct roster *roster); /* -1 if none is */
 
 /* fragment.c */
 oriel_status_t fragments_start(void);

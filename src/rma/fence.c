@@ -136,7 +136,7 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
     oriel_status_t status = skips ? ORIEL_OK : barrier(win);
     if (UNLIKELY(boot_failures()) && status == ORIEL_OK) {
         worker_enter();
-        status = worker_leave_with(roster_check(hub->port.roster, -1));
+        status = worker_leave_with(roster_check(hub->port.roster));
     }
     window_reconcile(win, MODEL_IN);
     count_up(&hub->control->fences);

@@ -119,6 +119,8 @@ oriel_status_t oriel_finalize(void)
     if (!settings.hosted && status == ORIEL_OK)
         status = boot_fence(NULL, boot.size, await_pmix, NULL);
     stop_here();
+    if (status != ORIEL_OK)
+        (void)boot_desert(); /* the first error is the one to report */
     if (!settings.hosted)
         status = first_error(status, boot_stop());
     atomic_store_explicit(&initialised, false, memory_order_release);

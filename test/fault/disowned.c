@@ -86,8 +86,7 @@ CASE(disowned, between_epochs, .min_ranks = 2)
 
 /*
  * Rank 2 is given up while it writes, so rank 0's lock is refused. With no progress thread, rank 0
- * has not heard of that by the time of its second put. All then end alone, since this job would not
- * tell one survivor that another has exited.
+ * has not heard of that by the time of its second put.
  */
 CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
 {
@@ -106,7 +105,7 @@ CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
         board_await(1, 2);
         put(&w, sent);
         REFUSED(oriel_win_unlock(1, w.win), ORIEL_ERR_PEER_FAILED, "rank 2");
-        disown(1), disown(2);
+        disown(2);
         board_announce(2);
     } else if (rank == 1) {
         disown(2);
@@ -118,7 +117,6 @@ CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
         while (board_step(0) < 2)
             oriel_progress();
         CHECK_BYTES(w.bytes, zeros, BYTES);
-        disown(0);
     } else {
         board_await(0, 2);
         disown(0), disown(1);
@@ -127,4 +125,33 @@ CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
     free(sent);
     window_abandon(&w);
     survive();
+}
+
+/* Only rank 0 knows. The others wait for it in collectives, and no launcher would tell them. */
+static _Noreturn void end_unaware(oriel_flavor_t kind)
+{
+    flavor = kind;
+    window_t w = window_open(BYTES, NULL);
+    board_reset();
+    board_announce(1); /* or the news might fail the barrier before */
+    for (int other = 0; other < ranks; other++)
+        board_await(other, 1);
+    if (rank == 0)
+        disown(ranks - 1);
+    oriel_status_t status = ORIEL_OK;
+    while (status == ORIEL_OK)
+        status = oriel_win_fence(0, w.win);
+    REFUSED(status, ORIEL_ERR_PEER_FAILED, "rank [0-9] has failed");
+    window_abandon(&w);
+    survive();
+}
+
+CASE(disowned, unaware_by_message, .min_ranks = 2)
+{
+    end_unaware(ORIEL_FLAVOR_CREATE);
+}
+
+CASE(disowned, unaware_and_direct, .min_ranks = 2)
+{
+    end_unaware(ORIEL_FLAVOR_ALLOCATE);
 }

@@ -135,6 +135,14 @@ Test(shortage, a_rank_that_is_given_up_writes_no_more)
     job_passes((job_t){"test/fault/disowned 'disowned/a_lost*'", 3, .env = "ORIEL_PROGRESS=off"});
 }
 
+Test(shortage, all_end_when_one_rank_gives_up_another)
+{
+    for (int ranks = 2; ranks <= 5; ranks++) {
+        job_passes((job_t){"test/fault/disowned disowned/unaware_by_message", .ranks = ranks});
+        job_passes((job_t){"test/fault/disowned disowned/unaware_and_direct", .ranks = ranks});
+    }
+}
+
 Test(shortage, a_window_larger_than_memory)
 {
     job_passes((job_t){RANKS "shortage/larger_than_memory", .ranks = 3});
