@@ -27,8 +27,11 @@ enum {
     ACTION_COUNTED = 1,   /* a notice follows */
     ACTION_SCATTERED = 2, /* of several blocks */
     ACTION_AWAITED = 4,   /* its epoch will end in a wait for the target: a fence or an unlock */
+    ACTION_UNCUT = 8,     /* makes one record: it has small blocks, and at most UNCUT_MOST bytes */
     ACTION_IN_FRAGMENTS = 16, /* not by reference */
 };
+
+enum { UNCUT_MOST = 7680 };
 
 #define PUT_ACTION(flags)                                                                          \
     {                                                                                              \

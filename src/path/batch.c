@@ -10,6 +10,8 @@ enum {
 };
 
 _Static_assert(sizeof(struct landing) <= RECORD_BYTES, "landings come from the pool of records");
+_Static_assert(sizeof(struct header) + RECORD_HEAD + UNCUT_MOST <= PIECE_LEAST,
+               "what is uncut fits an empty batch");
 
 static struct parcel *batch_open(struct target *target)
 {
@@ -164,10 +166,12 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
 {
     const size_t sends = action_sends(action), left = rest->bytes - rest->used;
     const bool large = (sends || action.verb == VERB_GET) && goes_alone(target, rest);
+    const size_t least =
+        action.flags & ACTION_UNCUT ? sends * left * rest->blocks : MIN(sends * left, GRAIN_MOST);
     struct parcel *parcel = target->open;
     if ((!parcel || batch_has_fetched_enough(parcel, action) ||
          (large ? parcel->used > HEAD_MOST - RECORD_HEAD - sizeof(struct header)
-                : parcel_room(parcel, target) < RECORD_HEAD + MIN(sends * left, GRAIN_MOST))) &&
+                : parcel_room(parcel, target) < RECORD_HEAD + least)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);
     struct landing *landing = NULL;

@@ -131,6 +131,14 @@ static inline void counter_add(const struct hub *hub, struct control *control, s
     atomic_fetch_add_explicit(control_counter(control, hub->ranks, index), 1, memory_order_release);
 }
 
+/* stage.c; needs no ownership. */
+
+/* Copies the next `bytes` of a side that is here. */
+void stage_pack(const struct target *target, struct cursor *cursor, char *into, size_t bytes);
+/* Does up to 8 KiB of a walk, if action_takes_crumbs(). No cursor may have ended. */
+void direct_stage(const struct target *target, struct action action,
+                  struct cursor *const cursors[SIDES]);
+
 /* sweep.c; needs no ownership. */
 
 enum { SWEEP_LEAST = 256 * 1024 }; /* of the weights of a piece's blocks */

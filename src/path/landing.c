@@ -27,18 +27,22 @@ static void landing_finish(struct landing *landing)
 }
 
 /* Passes bytes that will not come, and leaves their place in the result as it is. */
-static void landing_skip(struct landing *landing, size_t bytes)
+static void skip(struct target *target, size_t bytes)
 {
-    struct piece *rest = &landing->rest;
-    struct stage *stage = landing->stage;
-    bytes = MIN(bytes, rest->bytes - rest->used);
-    if (stage) {
-        char present[CRUMBS_BYTES];
-        copy_crumbs(trail_packed((uintptr_t)present), stage->crumbs.here, &stage->crumbs);
-        memcpy(stage->data + rest->used, present + rest->used, bytes);
+    for (struct item *first; bytes && (first = ledger_first(target, LEDGER_LANDINGS));) {
+        struct landing *landing = OWNER(first, struct landing, item);
+        struct stage *stage = landing->stage;
+        const size_t from = landing->rest.used;
+        const struct piece piece = piece_take(&landing->rest, bytes, 1);
+        if (stage) {
+            char present[CRUMBS_BYTES];
+            copy_crumbs(trail_packed((uintptr_t)present), stage->crumbs.here, &stage->crumbs);
+            memcpy(stage->data + from, present + from, piece.bytes);
+        }
+        bytes -= piece.bytes * piece.blocks;
+        if (!landing->rest.blocks)
+            landing_finish(landing);
     }
-    if ((rest->used += bytes) == rest->bytes)
-        landing_finish(landing);
 }
 
 static void land(struct target *target, const char *data, size_t bytes)
@@ -102,8 +106,7 @@ static void take_fault(struct target *target, const struct fault_note *note)
     fault_raise(target, (struct fault){(oriel_status_t)note->status, target->rank, note->culprit,
                                        first->ticket, note->address});
     /* A record is refused as a whole, but a listed one block by block. */
-    if (note->unfetched)
-        landing_skip(OWNER(first, struct landing, item), note->unfetched);
+    skip(target, note->unfetched);
 }
 
 static void take_key_note(struct target *target, const struct message *message)

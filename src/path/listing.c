@@ -29,14 +29,53 @@ static void lists_adopt(const char *lists, struct crumbs *crumbs, struct trail *
     crumbs->sizes = (const crumb_size *)(trail->offsets + crumbs->count);
 }
 
-/* For the record just added. Its layout may be freed before the reply comes. */
+static struct landing *last_landing(struct target *target)
+{
+    return OWNER(target->ledgers[LEDGER_LANDINGS].prev, struct landing, item.link);
+}
+
+/* For the last landing. Its layout may be freed before the reply comes. */
 static void stage_start(struct target *target, struct stage *stage, const struct crumbs *crumbs)
 {
+    struct landing *landing = last_landing(target);
     stage->crumbs = *crumbs;
     lists_write(stage->lists, crumbs, crumbs->here.offsets);
     lists_adopt(stage->lists, &stage->crumbs, &stage->crumbs.here);
-    OWNER(target->ledgers[LEDGER_LANDINGS].prev, struct landing, item.link)->stage = stage;
-    target->open->fetched += sizeof *stage;
+    landing->stage = stage;
+    landing->rest = (struct piece){crumbs->bytes, 1, .side[SIDE_RESULT] = side_at(stage->data, 0)};
+    landing_charge(target, sizeof *stage);
+}
+
+/* Points the last landing at as much of `bytes` as one can take. Gives that, or 0 without memory.
+ */
+static size_t landing_aim(struct target *target, struct cursor *result, size_t bytes)
+{
+    struct crumbs crumbs;
+    if (cursor_take_crumbs(result, bytes, &crumbs)) {
+        struct stage *stage = pool_get(&stages);
+        crumbs.here = crumbs.there;
+        if (stage)
+            stage_start(target, stage, &crumbs);
+        return stage ? crumbs.bytes : 0;
+    }
+    struct piece *rest = &last_landing(target)->rest;
+    *rest = cursor_take_piece(result, bytes);
+    rest->side[SIDE_RESULT] = rest->side[SIDE_TARGET];
+    return rest->bytes * rest->blocks;
+}
+
+oriel_status_t landing_spread(struct target *target, struct cursor *result, size_t bytes)
+{
+    for (size_t taken; (taken = landing_aim(target, result, bytes));) {
+        if (!(bytes -= taken))
+            return ORIEL_OK;
+        struct landing *landing = pool_get(&records);
+        if (!landing)
+            break;
+        landing_start(target, landing, (struct action)GET_ACTION(0), 0);
+    }
+    peer_fail(target->peer, "there was no memory here for its reply");
+    return target_check(target);
 }
 
 oriel_status_t batch_add_crumbs(struct target *target, struct action action,
@@ -50,9 +89,8 @@ oriel_status_t batch_add_crumbs(struct target *target, struct action action,
     TRY(batch_await_credit(target));
     if (fetches && crumbs->here.offsets && !(stage = pool_get(&stages)))
         return OUT_OF_MEMORY("an operation");
-    const oriel_status_t status =
-        batch_add_record(target, action, crumbs->there.at, crumbs->bytes,
-                         stage ? stage->data : (void *)crumbs->here.at, list + sent, &record);
+    const oriel_status_t status = batch_add_record(target, action, crumbs->there.at, crumbs->bytes,
+                                                   (void *)crumbs->here.at, list + sent, &record);
     if (UNLIKELY(!record)) {
         if (stage)
             pool_put(&stages, stage);

@@ -128,13 +128,20 @@ INLINE bool batch_has_fetched_enough(const struct parcel *parcel, struct action 
     return action_fetches(action) && parcel->fetched >= FETCH_MOST;
 }
 
+/* What waits for a reply counts against the credit, unless its batch has just left. */
+INLINE void landing_charge(struct target *target, size_t bytes)
+{
+    if (LIKELY(target->open))
+        target->open->fetched += bytes;
+}
+
 INLINE void landing_start(struct target *target, struct landing *landing, struct action action,
                           size_t bytes)
 {
     landing->copy = action_copier(action);
     landing->stage = NULL;
     ledger_add(target, LEDGER_LANDINGS, &landing->item);
-    target->open->fetched += bytes + RECORD_BYTES;
+    landing_charge(target, bytes + RECORD_BYTES);
 }
 
 /*
@@ -202,6 +209,11 @@ oriel_status_t batch_confirm(struct target *target);
 
 oriel_status_t batch_add_crumbs(struct target *target, struct action action,
                                 const struct crumbs *crumbs);
+/*
+ * Makes the `bytes` that the record just added will fetch land along a cursor instead. No poll may
+ * have followed that record.
+ */
+oriel_status_t landing_spread(struct target *target, struct cursor *result, size_t bytes);
 /* Reads the list of a record that ends by `end`. Gives what follows, or NULL if it is malformed. */
 const char *listing_read(const struct record *record, const char *end, struct crumbs *crumbs);
 

@@ -26,32 +26,88 @@ static NOINLINE oriel_status_t visit_gathered(struct job *job, struct action act
                                               visit_crumbs_fn *visit_crumbs)
 {
     char packed[DIRECT_CRUMBS_SCALE * CRUMBS_BYTES];
-    for (size_t done = 0, bytes = 0; done < crumbs.bytes; done += bytes) {
-        bytes = MIN(origin->bytes - origin->used, crumbs.bytes - done);
-        copy_bytes(packed + done, (const void *)cursor_take(origin, bytes, 1).at, bytes);
-    }
+    stage_pack(job->target, origin, packed, crumbs.bytes);
     crumbs.operands = trail_packed((uintptr_t)packed);
     return visit_crumbs(job, action, &crumbs);
 }
 
-/* Visits a tile or some crumbs, if the cursors are at one of those. */
+/*
+ * By message, the target's blocks set the pace. They are so small that they make one record, whose
+ * data is copied at once, or else is told where to land before it can come.
+ */
+static NOINLINE oriel_status_t visit_packed(struct job *job, struct action action,
+                                            struct cursor *const cursors[SIDES], visit_fn *visit,
+                                            visit_crumbs_fn *visit_crumbs)
+{
+    char packed[UNCUT_MOST];
+    struct cursor *there = cursors[SIDE_TARGET];
+    struct crumbs crumbs;
+    struct piece piece = {0};
+    const bool is_listed = cursor_take_crumbs(there, sizeof packed, &crumbs);
+    if (!is_listed)
+        piece = cursor_take_piece(there, sizeof packed);
+    const size_t bytes = is_listed ? crumbs.bytes : piece.bytes * piece.blocks;
+    crumbs.here = crumbs.operands = trail_packed((uintptr_t)packed);
+    piece.side[SIDE_ORIGIN] = piece.side[SIDE_RESULT] = side_at(packed, piece.bytes);
+    action.flags |= cursors[SIDE_RESULT] ? ACTION_UNCUT : 0;
+    if (cursors[SIDE_ORIGIN])
+        stage_pack(job->target, cursors[SIDE_ORIGIN], packed, bytes);
+    TRY(is_listed ? visit_crumbs(job, action, &crumbs) : visit(job, action, &piece));
+    return cursors[SIDE_RESULT] ? landing_spread(job->target, cursors[SIDE_RESULT], bytes)
+                                : ORIEL_OK;
+}
+
+/* Otherwise it would need a record or a landing for every few blocks. */
+static bool goes_in_bulk(const struct cursor *cursor)
+{
+    return cursor_handful(cursor) || cursor_has_many_small(cursor);
+}
+
+static bool may_stage(const struct job *job, struct cursor *const cursors[SIDES])
+{
+    if (job->target->control)
+        return true;
+    const struct cursor *result = cursors[SIDE_RESULT];
+    return goes_in_bulk(cursors[SIDE_TARGET]) &&
+           (!result || goes_in_bulk(result) || result->bytes >= job->bytes) &&
+           (!cursors[SIDE_ORIGIN] || job->sizes[SIDE_ORIGIN] == job->sizes[SIDE_TARGET]);
+}
+
+static enum clash clash_of(struct cursor *const cursors[SIDES])
+{
+    enum clash clash = CLASH_NONE;
+    for (int i = SIDE_ORIGIN; i < SIDES && !clash; i++)
+        if (cursors[i])
+            clash = cursors_clash(cursors[SIDE_TARGET], cursors[i]);
+    return clash;
+}
+
+/* Visits a tile, a stage or some crumbs, if the cursors are at one of those. */
 static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action,
                                            struct cursor *const cursors[SIDES], visit_fn *visit,
-                                           visit_crumbs_fn *visit_crumbs, bool *moved)
+                                           visit_crumbs_fn *visit_crumbs, enum clash clash,
+                                           bool *moved)
 {
     struct crumb_lists lists;
     struct crumbs crumbs;
     struct tile tile;
+    const bool takes_crumbs = visit_crumbs && action_takes_crumbs(action);
+    const bool stages = clash && takes_crumbs && may_stage(job, cursors);
     action.flags |= ACTION_SCATTERED;
-    if ((*moved = tile_start(cursors, &tile))) {
+    if ((*moved = !(stages && clash == CLASH_OF_RUNS) && tile_start(cursors, &tile))) {
         for (struct piece piece; tile_next(cursors, &tile, &piece);)
             TRY(visit(job, action, &piece));
         return ORIEL_OK;
     }
+    if ((*moved = stages)) {
+        if (!job->target->control)
+            return visit_packed(job, action, cursors, visit, visit_crumbs);
+        direct_stage(job->target, action, cursors);
+        return ORIEL_OK;
+    }
     const bool fetches = action_fetches(action);
     struct cursor *operands = fetches ? cursors[SIDE_ORIGIN] : NULL;
-    *moved = visit_crumbs && action_takes_crumbs(action) &&
-             (!operands || job->sizes[SIDE_ORIGIN] == job->bytes) &&
+    *moved = takes_crumbs && (!operands || job->sizes[SIDE_ORIGIN] == job->bytes) &&
              walk_crumbs(cursors[SIDE_TARGET], cursors[fetches ? SIDE_RESULT : SIDE_ORIGIN],
                          crumbs_scale(job), &lists, &crumbs);
     if (!*moved)
@@ -78,8 +134,9 @@ static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crum
             action.op = ORIEL_NO_OP;
         }
         bool moved = false;
-        if (was_slight || any_is_slight(job, cursors))
-            TRY(walk_finely(job, action, cursors, visit, visit_crumbs, &moved));
+        const enum clash clash = clash_of(cursors);
+        if (clash || was_slight || any_is_slight(job, cursors))
+            TRY(walk_finely(job, action, cursors, visit, visit_crumbs, clash, &moved));
         if (moved)
             continue;
         if (!walk_next(cursors, &piece))
@@ -91,6 +148,8 @@ static NOINLINE oriel_status_t walk(struct job *job, visit_fn *visit, visit_crum
     return ORIEL_OK;
 }
 
+enum { STAGED_LEAST = 1024 }; /* below this, a box of any blocks is done before a walk has begun */
+
 static bool is_box(const struct job *job, struct box *box)
 {
     struct nest storage[SIDES], *nests[SIDES] = {0};
@@ -100,7 +159,7 @@ static bool is_box(const struct job *job, struct box *box)
              !nest_read(nests[i] = &storage[i], base_of(job, i), job->call->side[i].count,
                         job->types[i], view_of(job->action))))
             return false;
-    return box_start(box, nests);
+    return (job->bytes < STAGED_LEAST || !nests_clash(nests)) && box_start(box, nests);
 }
 
 oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)

@@ -24,6 +24,9 @@ struct nest {
 bool nest_read(struct nest *nest, uintptr_t base, size_t count, const struct oriel_type *type,
                enum view view);
 
+/* clash.c: like cursors_clash(). Nests of unused sides are NULL. */
+bool nests_clash(struct nest *const nests[SIDES]);
+
 struct box {
     struct piece piece;
     size_t depth;

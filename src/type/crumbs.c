@@ -2,16 +2,18 @@
 /* The walk through irregular layouts, where all the cost is per block. */
 #include "type/walk.h"
 
-enum {
-    LIST_LEAST = 32, /* blocks, before a list ends early in the hope of a faster way */
-    GRAINS_MOST = 8, /* that cost no more than one step through two runs */
-};
+enum { LIST_LEAST = 32 }; /* blocks, before a list ends early in the hope of a faster way */
 
-/* Where a cursor is in a handful. Only one with blocks of one size can be begun in its middle. */
+/* Where a cursor is in a handful, if it is at the start of a crumb. */
 struct grip {
     const struct handful *handful; /* or NULL */
     size_t index;
 };
+
+INLINE size_t crumb_size_of(const struct part *part)
+{
+    return part->handful->crumbs.each ? part->handful->crumbs.each : part->bytes;
+}
 
 INLINE struct grip grip_of(const struct cursor *cursor)
 {
@@ -19,77 +21,24 @@ INLINE struct grip grip_of(const struct cursor *cursor)
     const size_t passed = (part->count - cursor->blocks) * part->bytes + cursor->used;
     if (!part->handful || (!passed && !part->crumb))
         return (struct grip){part->handful, 0};
-    const size_t each = part->handful->crumbs.each;
-    return each && passed % each == 0 ? (struct grip){part->handful, part->crumb + passed / each}
-                                      : (struct grip){0};
+    const size_t each = crumb_size_of(part);
+    return passed % each == 0 ? (struct grip){part->handful, part->crumb + passed / each}
+                              : (struct grip){0};
 }
 
-/* The size that the crumbs of a run of small blocks must divide, or 0 if it cannot be listed. */
-static size_t grain_of_run(const struct cursor *cursor)
-{
-    return cursor_has_many_small(cursor) && labs(cursor->block.stride) < INT32_MAX / (CRUMBS + 1)
-               ? common_divisor(cursor->bytes, cursor->used)
-               : 0;
-}
-
-/* Runs whose blocks end at different places go by a grain that they share, unless it is tiny. */
-static bool plan_grains(const struct cursor *there, const struct cursor *here, size_t scale,
-                        struct crumbs *crumbs)
-{
-    if (there->bytes == here->bytes && there->used == here->used)
-        return false;
-    const size_t far = grain_of_run(there), near = grain_of_run(here);
-    const size_t each = far && near ? common_divisor(far, near) : 0;
-    if (!each || MIN(there->bytes, here->bytes) > GRAINS_MOST * each)
-        return false;
-    const size_t count = MIN(CRUMBS, scale * CRUMBS_BYTES / each);
-    *crumbs = (struct crumbs){.count = count, .bytes = count * each, .each = each};
-    return true;
-}
-
-/* Cuts crumbs down to what a cursor can give: by its own list, or else from its block or run. */
+/* Cuts crumbs down to what a cursor can give: by its own list, or else from its block. */
 INLINE void fit(const struct cursor *cursor, struct grip *grip, const struct handful *lead,
                 struct crumbs *crumbs)
 {
-    size_t left = cursor->bytes - cursor->used;
+    const size_t left = cursor->bytes - cursor->used;
     if (grip->handful &&
         (grip->handful == lead || (crumbs->each && grip->handful->crumbs.each == crumbs->each))) {
         crumbs->count = MIN(crumbs->count, grip->handful->crumbs.count - grip->index);
         return;
     }
     grip->handful = NULL;
-    if (left >= crumbs->bytes)
-        return;
-    if (!crumbs->each) { /* crumbs of several sizes go all or not at all */
-        crumbs->count = 0;
-        return;
-    }
-    const size_t grain = grain_of_run(cursor);
-    if (grain && grain % crumbs->each == 0)
-        left += (cursor->blocks - 1) * cursor->bytes;
-    crumbs->count = MIN(crumbs->count, left / crumbs->each);
-}
-
-/* Lists one block's worth of a run, and then doubles the list until it is long enough. */
-VECTORISED static struct trail take_run(struct cursor *cursor, const struct crumbs *crumbs,
-                                        int32_t *offsets)
-{
-    const struct trail trail = {cursor->block.at + cursor->used, offsets};
-    const size_t count = crumbs->count, end = cursor->used + crumbs->bytes;
-    ptrdiff_t step = cursor->block.stride;
-    size_t done = 0;
-    for (size_t at = 0; at < cursor->bytes && done < count; at += crumbs->each)
-        offsets[done++] =
-            (int32_t)(cursor->used + at < cursor->bytes ? at : at - cursor->bytes + (size_t)step);
-    for (; done < count; done *= 2, step *= 2) {
-        const size_t more = MIN(done, count - done);
-#pragma omp simd
-        for (size_t i = 0; i < more; i++)
-            offsets[done + i] = offsets[i] + (int32_t)step;
-    }
-    cursor->used = end % cursor->bytes;
-    cursor_pass(cursor, end / cursor->bytes);
-    return trail;
+    if (left < crumbs->bytes) /* crumbs of several sizes go all or not at all */
+        crumbs->count = crumbs->each ? MIN(crumbs->count, left / crumbs->each) : 0;
 }
 
 /* Puts the cursor at a later crumb of its handful. */
@@ -100,18 +49,15 @@ static void seek(struct cursor *cursor, const struct handful *handful, size_t in
         const struct part *middle = part + (end - part) / 2;
         *(middle->crumb <= index ? &part : &end) = middle;
     }
-    const size_t passed = (index - part->crumb) * handful->crumbs.each;
+    const size_t passed = (index - part->crumb) * crumb_size_of(part);
     cursor->top->part = part + 1;
     cursor_enter(cursor, part, cursor->top->base + (uintptr_t)part->offset);
     cursor_pass(cursor, passed / part->bytes);
     cursor->used = passed % part->bytes;
 }
 
-INLINE struct trail take(struct cursor *cursor, struct grip grip, const struct crumbs *crumbs,
-                         int32_t *list)
+INLINE struct trail take(struct cursor *cursor, struct grip grip, const struct crumbs *crumbs)
 {
-    if (!grip.handful && crumbs->bytes > cursor->bytes - cursor->used)
-        return take_run(cursor, crumbs, list);
     if (!grip.handful)
         return (struct trail){cursor_take(cursor, crumbs->bytes, 1).at, NULL};
     const int32_t *offsets = grip.handful->offsets + grip.index;
@@ -126,16 +72,21 @@ INLINE struct trail take(struct cursor *cursor, struct grip grip, const struct c
     return trail;
 }
 
-/* Crumbs that take no step for each block: those of a handful, or the grains of two runs. */
-static bool take_at_once(struct cursor *there, struct cursor *here, size_t scale,
-                         struct crumb_lists *lists, struct crumbs *crumbs)
+/* Only a handful with blocks of one size can be paired from its middle. */
+INLINE struct grip grip_to_pair(const struct cursor *cursor)
 {
-    struct grip far = grip_of(there), near = grip_of(here);
+    const struct grip grip = grip_of(cursor);
+    return grip.index && !grip.handful->crumbs.each ? (struct grip){0} : grip;
+}
+
+/* Crumbs that take no step for each block: those of a handful. */
+static bool take_at_once(struct cursor *there, struct cursor *here, struct crumbs *crumbs)
+{
+    struct grip far = grip_to_pair(there), near = grip_to_pair(here);
     const struct handful *lead = far.handful ? far.handful : near.handful;
-    if (lead)
-        *crumbs = lead->crumbs;
-    else if (!plan_grains(there, here, scale, crumbs))
+    if (!lead)
         return false;
+    *crumbs = lead->crumbs;
     fit(there, &far, lead, crumbs);
     fit(here, &near, lead, crumbs);
     /* Against short blocks, it would go a few at a time. */
@@ -143,8 +94,8 @@ static bool take_at_once(struct cursor *there, struct cursor *here, size_t scale
         return false;
     if (crumbs->each)
         crumbs->bytes = crumbs->count * crumbs->each;
-    crumbs->there = take(there, far, crumbs, lists->there);
-    crumbs->here = take(here, near, crumbs, lists->here);
+    crumbs->there = take(there, far, crumbs);
+    crumbs->here = take(here, near, crumbs);
     return true;
 }
 
@@ -223,8 +174,28 @@ bool walk_crumbs(struct cursor *there, struct cursor *here, size_t scale, struct
                  struct crumbs *crumbs)
 {
     return there->blocks && here->blocks &&
-           (take_at_once(there, here, scale, lists, crumbs) ||
-            list_blocks(there, here, scale, lists, crumbs));
+           (take_at_once(there, here, crumbs) || list_blocks(there, here, scale, lists, crumbs));
+}
+
+bool cursor_take_crumbs(struct cursor *cursor, size_t room, struct crumbs *crumbs)
+{
+    const struct grip grip = grip_of(cursor);
+    if (!grip.handful)
+        return false;
+    *crumbs = grip.handful->crumbs;
+    if (grip.index || crumbs->bytes > room) {
+        const size_t left = crumbs->count - grip.index;
+        size_t count = crumbs->each ? MIN(left, room / crumbs->each) : 0,
+               bytes = count * crumbs->each;
+        if (!crumbs->each)
+            for (crumbs->sizes += grip.index; count < left && bytes + crumbs->sizes[count] <= room;)
+                bytes += crumbs->sizes[count++];
+        if (!count)
+            return false;
+        crumbs->count = count, crumbs->bytes = bytes;
+    }
+    crumbs->there = take(cursor, grip, crumbs);
+    return true;
 }
 
 VECTORISED struct piece crumbs_span(const struct crumbs *crumbs)

@@ -76,6 +76,16 @@ INLINE struct side cursor_take(struct cursor *cursor, size_t bytes, size_t block
     return side;
 }
 
+/* For one side, the target's: the blocks of its run that fit in `room`, or else a part of one. */
+INLINE struct piece cursor_take_piece(struct cursor *cursor, size_t room)
+{
+    const size_t bytes = MIN(cursor->bytes - cursor->used, room);
+    size_t blocks = bytes < cursor->bytes ? 1 : cursor->blocks;
+    if (blocks * bytes > room)
+        blocks = room / bytes;
+    return (struct piece){bytes, blocks, .side[SIDE_TARGET] = cursor_take(cursor, bytes, blocks)};
+}
+
 /* Gives the next piece, or false when a side has ended. Cursors of unused sides are NULL. */
 bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
 
@@ -132,8 +142,21 @@ bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct pi
 bool walk_crumbs(struct cursor *there, struct cursor *here, size_t scale, struct crumb_lists *lists,
                  struct crumbs *crumbs);
 
+static inline const struct handful *cursor_handful(const struct cursor *cursor)
+{
+    return cursor->top->part[-1].handful;
+}
+
+/* For one side, `there`: what fits in `room` of its handful. False if no crumb of one begins here.
+ */
+bool cursor_take_crumbs(struct cursor *cursor, size_t room, struct crumbs *crumbs);
+
 /* One block from the first to the last byte of the target's side. */
 struct piece crumbs_span(const struct crumbs *crumbs);
+
+/* clash.c: whether both are at many small blocks that would cut each other. `a` has not ended. */
+enum clash { CLASH_NONE, CLASH_OF_RUNS, CLASH_OF_SHAPES /* which a tile may still take */ };
+enum clash cursors_clash(const struct cursor *a, const struct cursor *b);
 
 static inline void piece_skip(struct piece *piece, size_t blocks)
 {

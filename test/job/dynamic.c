@@ -275,6 +275,51 @@ CASE(dynamic, an_irregular_get_with_a_block_in_a_gap_misplaces_nothing, .min_ran
     OK(oriel_type_free(&type));
 }
 
+/* One record is refused whole, or block by block, but lands in other blocks than its own. */
+CASE(dynamic, a_get_between_unlike_layouts_misplaces_nothing_after_a_gap, .min_ranks = 2)
+{
+    enum { BLOCKS = 60, WORDS = 3 * BLOCKS, GAP = 20 };
+    static int64_t memory[6 * BLOCKS];
+    window_t w = open_empty(memory);
+    for (size_t i = 0; i < COUNT(memory); i++)
+        memory[i] = (int64_t)i;
+    OK(oriel_win_attach(w.win, memory, sizeof(int64_t[5 * GAP])));
+    OK(oriel_win_attach(w.win, &memory[5 * GAP + 5], sizeof memory - sizeof(int64_t[5 * GAP + 5])));
+    barrier();
+    for (int lists = 0; lists < 4; lists++) {
+        size_t lengths[WORDS];
+        ptrdiff_t starts[2][WORDS];
+        oriel_type_t types[2];
+        for (size_t side = 0; side < 2; side++) { /* 3 words in every 5 there, and 2 here */
+            const size_t length = 3 - side;
+            for (size_t i = 0; i < WORDS / length; i++) {
+                lengths[i] = length;
+                starts[side][i] = (ptrdiff_t)(8 * (5 * i + (lists >> side & i % 3 & 1)));
+            }
+            OK(oriel_type_indexed(WORDS / length, lengths, starts[side], ORIEL_INT64,
+                                  &types[side]));
+        }
+        int64_t fetched[3 * WORDS], last = 0;
+        memset(fetched, -1, sizeof fetched);
+        const oriel_status_t status =
+            oriel_get(fetched, 1, types[1], right, word_at(&w, right, 0), 1, types[0], w.win);
+        get_word(&w, &last, right, 7);
+        REFUSED(completed(status, &w), ORIEL_ERR_RANGE, "attach");
+        CHECK_EQ(last, 7);
+        for (size_t i = 0; i < WORDS; i++) {
+            const int64_t landed = fetched[(size_t)starts[1][i / 2] / 8 + i % 2];
+            const bool is_refused = i / 3 == GAP, must_come = lists & 1 && !is_refused;
+            const int64_t word = starts[0][i / 3] / 8 + (int64_t)i % 3;
+            check_note("lists %d, word %zu", lists, i);
+            CHECK(landed == word ? !is_refused : landed == -1 && !must_come);
+        }
+        OK(oriel_type_free(&types[0]));
+        OK(oriel_type_free(&types[1]));
+    }
+    barrier();
+    window_close_locked(&w);
+}
+
 CASE(dynamic, a_large_block_spans_two_regions_but_not_a_gap)
 {
     enum { HALF = 200000, SIZE = 2 * HALF };

@@ -277,8 +277,6 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
     }
     const size_t two_lists[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0};
     cr_expect_gt(check_fine_walk(two_lists, words, 2, SIZE_MAX).handfuls, most);
-    const size_t list_and_vector[] = {SAMPLE_SHUFFLED, SAMPLE_SMALL_BLOCKS, 0};
-    cr_expect_gt(check_fine_walk(list_and_vector, words, 2, SIZE_MAX).handfuls, most);
     const size_t structs_and_vector[] = {SAMPLE_RECORDS, SAMPLE_BACKWARDS, 0};
     cr_expect_gt(check_fine_walk(structs_and_vector, words, 2, SIZE_MAX).tiles, most);
     const size_t unlike_blocks[] = {SAMPLE_BOX, SAMPLE_DOZENS, 0};
@@ -295,20 +293,40 @@ static struct shares check_vectors(ptrdiff_t far, ptrdiff_t near, ptrdiff_t gap,
                       2, detour);
 }
 
-Test(layouts, vectors_with_unlike_blocks_go_by_tiles_or_by_grains_that_are_large_and_near)
+Test(layouts, vectors_with_unlike_blocks_go_by_tiles_if_one_divides_the_other)
 {
     static const ptrdiff_t lengths[] = {1, 2, 3, 4, 6, 7, 9, 32, 33};
     for (size_t far = 0; far < COUNT(lengths); far++)
         for (size_t near = 0; near < COUNT(lengths); near++)
             for (size_t detour = 2; detour < 20; detour *= 3)
                 check_vectors(lengths[far], lengths[near], 1, detour);
-    cr_expect_gt(check_vectors(6, 4, 1, SIZE_MAX).handfuls, 200 * 6 * 4 * 9 / 10);
-    cr_expect_gt(check_vectors(7, 9, 700000, SIZE_MAX).handfuls, 200 * 7 * 9 * 9 / 10);
-    cr_expect_eq(check_vectors(2, 3, 800000, SIZE_MAX).handfuls, 0);
-    cr_expect_eq(check_vectors(9, 11, 1, SIZE_MAX).handfuls, 0);
+    cr_expect_eq(check_vectors(2, 3, 800000, SIZE_MAX).tiles, 0);
     cr_expect_gt(check_vectors(2, 6, 1, SIZE_MAX).tiles, 200 * 2 * 6 * 9 / 10);
     const struct shares alike = check_vectors(3, 3, 1, SIZE_MAX);
     cr_expect_eq(alike.tiles + alike.handfuls, 0);
+}
+
+static enum clash clash_between(sample_t far, sample_t near)
+{
+    struct tour tour = {.samples = {far, near, sample_make(0, far.words)}};
+    tour_start(&tour);
+    const enum clash clash = cursors_clash(&tour.cursors[0], &tour.cursors[1]);
+    for (int side = 0; side < SIDES; side++)
+        sample_free(&tour.samples[side]);
+    return clash;
+}
+
+Test(layouts, only_many_small_blocks_that_cut_one_another_clash)
+{
+    enum { WORDS = 100 * SAMPLE_UNIT };
+#define VECTOR(length) sample_of_vector("blocks of " #length, WORDS, length, (length) + 1)
+    cr_expect_eq(clash_between(VECTOR(6), VECTOR(4)), CLASH_OF_RUNS);
+    cr_expect_eq(clash_between(VECTOR(1), VECTOR(8)), CLASH_OF_RUNS);
+    cr_expect_eq(clash_between(VECTOR(4), VECTOR(8)), CLASH_NONE);
+    cr_expect_eq(clash_between(VECTOR(3), VECTOR(3)), CLASH_NONE);
+    cr_expect_eq(clash_between(VECTOR(3), VECTOR(100)), CLASH_NONE);
+    cr_expect_eq(clash_between(VECTOR(3), sample_make(SAMPLE_SHUFFLED, WORDS)), CLASH_OF_SHAPES);
+    cr_expect_eq(clash_between(VECTOR(3), sample_make(SAMPLE_CONTIGUOUS, WORDS)), CLASH_NONE);
 }
 
 Test(layouts, vectors_that_are_out_of_step_make_no_tile)
