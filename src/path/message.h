@@ -153,9 +153,12 @@ INLINE oriel_status_t batch_add_record(struct target *target, struct action acti
                                        struct record **added)
 {
     struct parcel *parcel = target->open;
+    /* The tiny blocks of a layout would cut short the batches of its larger ones. */
+    const bool hurries =
+        more <= TINY_MOST && (action_fetches(action) || !(action.flags & ACTION_SCATTERED));
     if (UNLIKELY(!parcel ||
                  sizeof parcel->header + parcel->used + sizeof(struct record) + more >
-                     (more <= TINY_MOST ? target->peer->stride : target->peer->piece) ||
+                     (hurries ? target->peer->stride : target->peer->piece) ||
                  batch_has_fetched_enough(parcel, action)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);

@@ -67,7 +67,14 @@ oriel_status_t route_block(struct target *target, struct action action, const st
     return ORIEL_OK;
 }
 
-/* Large blocks go in messages of their own anyway, so those of a strided piece may race too. */
+/* The blocks of a layout share messages, unless they are so large as to go alone anyway. */
+static bool may_race(const struct target *target, struct action action, const struct piece *piece)
+{
+    if (piece->blocks > 1)
+        return piece->bytes >= REFER_AWAITED_FROM;
+    return piece->bytes >= (action.flags & ACTION_SCATTERED ? target->peer->piece / 2 : REACH_FROM);
+}
+
 static oriel_status_t route_blocks(struct target *target, struct action action, struct piece rest)
 {
     for (; rest.blocks; piece_skip(&rest, 1)) {
@@ -97,8 +104,7 @@ oriel_status_t route_piece(struct target *target, struct action action, const st
         piece = &rest;
     }
     *paths |= ORIEL_PATH_MESSAGE;
-    const bool are_large = piece->bytes >= (piece->blocks == 1 ? REACH_FROM : REFER_AWAITED_FROM);
-    return are_large && !action_is_atomic(action) && target->peer->by_memory
+    return target->peer->by_memory && !action_is_atomic(action) && may_race(target, action, piece)
                ? route_blocks(target, action, *piece)
                : batch_add(target, action, piece);
 }

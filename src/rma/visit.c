@@ -5,9 +5,9 @@
 #include "path/runs.h"
 #include "type/box.h"
 
-static size_t crumbs_scale(const struct job *job)
+static struct list_limits limits_of(const struct job *job)
 {
-    return job->target->control ? DIRECT_CRUMBS_SCALE : 1;
+    return job->target->control ? LIMITS_DIRECT : LIMITS_BY_MESSAGE;
 }
 
 /* A block that holds the whole operation is left to be a piece, which may go by RDMA. */
@@ -16,7 +16,7 @@ static bool any_is_slight(const struct job *job, struct cursor *const cursors[SI
     bool slight = false;
     for (int i = 0; i < SIDES; i++)
         slight |= cursors[i] && cursors[i]->blocks && cursors[i]->bytes < job->bytes &&
-                  cursor_is_slight(cursors[i], crumbs_scale(job));
+                  cursor_is_slight(cursors[i], limits_of(job));
     return slight;
 }
 
@@ -25,7 +25,7 @@ static NOINLINE oriel_status_t visit_gathered(struct job *job, struct action act
                                               struct cursor *origin, struct crumbs crumbs,
                                               visit_crumbs_fn *visit_crumbs)
 {
-    char packed[DIRECT_CRUMBS_SCALE * CRUMBS_BYTES];
+    char packed[DIRECT_CRUMBS_BYTES];
     stage_pack(job->target, origin, packed, crumbs.bytes);
     crumbs.operands = trail_packed((uintptr_t)packed);
     return visit_crumbs(job, action, &crumbs);
@@ -109,7 +109,7 @@ static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action
     struct cursor *operands = fetches ? cursors[SIDE_ORIGIN] : NULL;
     *moved = takes_crumbs && (!operands || job->sizes[SIDE_ORIGIN] == job->bytes) &&
              walk_crumbs(cursors[SIDE_TARGET], cursors[fetches ? SIDE_RESULT : SIDE_ORIGIN],
-                         crumbs_scale(job), &lists, &crumbs);
+                         limits_of(job), &lists, &crumbs);
     if (!*moved)
         return ORIEL_OK;
     if (operands && operands->bytes - operands->used < crumbs.bytes)

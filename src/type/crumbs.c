@@ -136,19 +136,18 @@ INLINE bool has_run(const struct cursor *cursor, size_t bytes)
                                   : cursor->bytes - cursor->used >= RUN_LEAST * bytes;
 }
 
-static bool list_blocks(struct cursor *there, struct cursor *here, size_t scale,
+static bool list_blocks(struct cursor *there, struct cursor *here, struct list_limits most,
                         struct crumb_lists *restrict lists, struct crumbs *crumbs)
 {
     const struct hand far_start = hand_of(there), near_start = hand_of(here);
     struct hand far = far_start, near = near_start;
     const size_t first = MIN(far.left, near.left);
-    if (first > scale * CRUMB_MOST || (has_run(there, first) && has_run(here, first)))
+    if (first > most.block || (has_run(there, first) && has_run(here, first)))
         return false;
     size_t count = 0, total = 0, bytes = first, differences = 0;
     for (bool goes_on = true;
-         goes_on && bytes <= scale * CRUMB_MOST && count < CRUMBS &&
-         total + bytes <= scale * CRUMBS_BYTES && is_crumb_offset(far.at - far_start.at) &&
-         is_crumb_offset(near.at - near_start.at);
+         goes_on && bytes <= most.block && count < CRUMBS && total + bytes <= most.bytes &&
+         is_crumb_offset(far.at - far_start.at) && is_crumb_offset(near.at - near_start.at);
          bytes = MIN(far.left, near.left)) {
         lists->there[count] = (int32_t)(far.at - far_start.at);
         lists->here[count] = (int32_t)(near.at - near_start.at);
@@ -170,11 +169,11 @@ static bool list_blocks(struct cursor *there, struct cursor *here, size_t scale,
     return true;
 }
 
-bool walk_crumbs(struct cursor *there, struct cursor *here, size_t scale, struct crumb_lists *lists,
-                 struct crumbs *crumbs)
+bool walk_crumbs(struct cursor *there, struct cursor *here, struct list_limits most,
+                 struct crumb_lists *lists, struct crumbs *crumbs)
 {
     return there->blocks && here->blocks &&
-           (take_at_once(there, here, crumbs) || list_blocks(there, here, scale, lists, crumbs));
+           (take_at_once(there, here, crumbs) || list_blocks(there, here, most, lists, crumbs));
 }
 
 bool cursor_take_crumbs(struct cursor *cursor, size_t room, struct crumbs *crumbs)

@@ -6,12 +6,20 @@
 #include "type/element.h"
 
 enum {
-    CRUMB_MOST = 256, /* bytes of one block */
+    CRUMB_MOST = 256, /* bytes of one block in a handful */
     CRUMBS = 378,
     CRUMBS_BYTES = 2016, /* with their offsets, crumbs of one size then fit a message of a ring */
-    /* Crumbs that are applied at once need fit no message, and may be this many times as large. */
-    DIRECT_CRUMBS_SCALE = COPY_LARGE / CRUMB_MOST,
+    DIRECT_CRUMBS_BYTES = 8 * CRUMBS_BYTES, /* those that are applied at once need fit no message */
 };
+
+/* Of the lists that a walk makes as it goes: the bytes of one block, and of all. */
+struct list_limits {
+    size_t block, bytes;
+};
+
+/* A larger block may go by RDMA. */
+#define LIMITS_BY_MESSAGE ((struct list_limits){1023, CRUMBS_BYTES})
+#define LIMITS_DIRECT ((struct list_limits){COPY_LARGE, DIRECT_CRUMBS_BYTES})
 
 /* Lists are read straight from messages. */
 typedef int32_t LOOSE crumb_offset;

@@ -95,9 +95,9 @@ bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
  */
 
 /* Whether the cursor, which has not ended, is at one slight run of several. */
-static inline bool cursor_is_slight(const struct cursor *cursor, size_t scale)
+static inline bool cursor_is_slight(const struct cursor *cursor, struct list_limits most)
 {
-    return cursor->blocks < RUN_LEAST && cursor->bytes <= scale * CRUMB_MOST &&
+    return cursor->blocks < RUN_LEAST && cursor->bytes <= most.block &&
            (cursor->top != cursor->frames || cursor->outer.count);
 }
 
@@ -136,11 +136,10 @@ bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile);
 bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct piece *piece);
 
 /*
- * crumbs.c: for two sides. False if a piece would be worth it. `crumbs` may point into `lists`, and
- * have `scale` times CRUMB_MOST and CRUMBS_BYTES.
+ * crumbs.c: for two sides. False if a piece would be worth it. `crumbs` may point into `lists`.
  */
-bool walk_crumbs(struct cursor *there, struct cursor *here, size_t scale, struct crumb_lists *lists,
-                 struct crumbs *crumbs);
+bool walk_crumbs(struct cursor *there, struct cursor *here, struct list_limits most,
+                 struct crumb_lists *lists, struct crumbs *crumbs);
 
 static inline const struct handful *cursor_handful(const struct cursor *cursor)
 {

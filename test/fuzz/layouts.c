@@ -111,8 +111,9 @@ static void walk(const struct oriel_type *type, size_t count, enum view view)
                 check_piece(&piece, low, high, size);
                 walked += piece.bytes * piece.blocks;
             }
-        } else if (step % 4 && walk_crumbs(&laid_out, &packed, step % 3 ? 1 : DIRECT_CRUMBS_SCALE,
-                                           &lists, &crumbs)) {
+        } else if (step % 4 &&
+                   walk_crumbs(&laid_out, &packed, step % 3 ? LIMITS_BY_MESSAGE : LIMITS_DIRECT,
+                               &lists, &crumbs)) {
             assert(crumbs.here.at == walked && !crumbs.here.offsets);
             check_crumbs(&crumbs, low, high);
             walked += crumbs.bytes;

@@ -193,7 +193,8 @@ static void tour_check_tile(struct tour *tour, struct cursor **cursors, struct t
     cr_assert_eq(tour->word, start + tile->copies * period);
 }
 
-static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs, size_t scale)
+static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs,
+                              struct list_limits most)
 {
     const struct piece span = crumbs_span(crumbs);
     size_t done = 0, low = SIZE_MAX, high = 0;
@@ -205,7 +206,7 @@ static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs, si
         low = MIN(low, piece.side[0].at - span.side[0].at);
         high = MAX(high, piece.side[0].at - span.side[0].at + piece.bytes);
     }
-    cr_assert(done == crumbs->bytes && done <= scale * CRUMBS_BYTES && crumbs->count <= CRUMBS);
+    cr_assert(done == crumbs->bytes && done <= most.bytes && crumbs->count <= CRUMBS);
     cr_assert(low == 0 && high == span.bytes);
 }
 
@@ -226,14 +227,14 @@ static struct shares check_tour(struct tour tour, int sides, size_t detour)
         struct crumbs crumbs;
         struct tile tile;
         struct piece piece;
-        const size_t scale = step % 5 ? 1 : DIRECT_CRUMBS_SCALE;
+        const struct list_limits most = step % 5 ? LIMITS_BY_MESSAGE : LIMITS_DIRECT;
         if (step % detour && tile_start(cursors, &tile)) {
             shares.tiles += tile.copies * tile.left / 8;
             tour_check_tile(&tour, cursors, &tile, sides);
         } else if (step % detour && sides == 2 &&
-                   walk_crumbs(cursors[0], cursors[1], scale, &lists, &crumbs)) {
+                   walk_crumbs(cursors[0], cursors[1], most, &lists, &crumbs)) {
             *(crumbs.sizes == lists.sizes ? &shares.lists : &shares.handfuls) += crumbs.bytes / 8;
-            tour_check_crumbs(&tour, &crumbs, scale);
+            tour_check_crumbs(&tour, &crumbs, most);
         } else if (walk_next(cursors, &piece)) {
             tour_check(&tour, piece, sides);
         } else {
@@ -364,8 +365,9 @@ Test(layouts, blocks_too_far_apart_for_a_list_keep_their_places)
     cursor_start(&tour.cursors[1], base_of(1), 2 * (size_t)BLOCKS, &predefined_types[ELEMENT_INT64],
                  VIEW_BYTES);
     struct crumb_lists lists;
-    for (struct crumbs crumbs; walk_crumbs(&tour.cursors[0], &tour.cursors[1], 1, &lists, &crumbs);)
-        tour_check_crumbs(&tour, &crumbs, 1);
+    for (struct crumbs crumbs;
+         walk_crumbs(&tour.cursors[0], &tour.cursors[1], LIMITS_BY_MESSAGE, &lists, &crumbs);)
+        tour_check_crumbs(&tour, &crumbs, LIMITS_BY_MESSAGE);
     cr_expect_eq(tour.word, 2 * BLOCKS);
     sample_free(&tour.samples[0]);
     sample_free(&tour.samples[1]);
