@@ -76,7 +76,9 @@ struct extent {
 /* Between messages and the kernel's copies: see race.c. */
 struct race {
     int turn; /* negative while messages rest after a lost race */
+    int heat; /* laps by message before the kernel's next, or 0 at first */
     bool by_message;
+    bool is_sequel;    /* the kernel goes on with a burst, which takes only one turn */
     bool is_warm;      /* the kernel has run the last lap, so the data is where it leaves it */
     bool has_handicap; /* the kernel, in this lap */
     bool is_ahead;     /* messages won their last timed lap */

@@ -249,8 +249,6 @@ void view_unlock(struct target *target);
 
 /* race.c: whether messages beat the kernel's copies. */
 
-/* False before the first race, and during the rest after a lost one. */
-bool race_is_on(const struct target *target);
 /* Begins a lap, unless one is under way. The kernel would copy for a reference, or `for_origin`. */
 bool race_picks_message(struct target *target, size_t bytes, bool for_origin);
 /* Takes back a lap that the kernel could not run. */

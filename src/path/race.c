@@ -11,10 +11,12 @@
 enum {
     TIMED_LAPS = 64,        /* of the kernel's, before a race */
     SIZE_LAPS = 32,         /* and of each size, since the first ones find the caches cold */
-    MESSAGE_LAPS = 256,     /* of a race, before the kernel is timed again */
+    HEAT_LEAST = 16,        /* laps by message, before the kernel is timed again: at first, */
+    HEAT_MOST = 256,        /* and in the long run */
     KERNEL_LAPS = 2,        /* then; the first finds the data in the wrong cache, so is not timed */
     LAPS_PER_CLOCK = 8,     /* while messages win them */
     LEAD_MOST_NS = 3000000, /* also the head start that UCX's fragments need to get their pages */
+    LEAD_KEPT_NS = 300000,  /* when the size changes */
     LAG_MOST_NS = 50000,    /* that a race may lose, to cold caches or an interrupt */
     REST_PER_LOSS = 128,    /* a lost race is followed by so many times as long a rest, */
     REST_MOST = 65536,      /* but by no more operations than these */
@@ -24,9 +26,10 @@ enum {
 
 /*
  * The origin's own copy must win by one part in so many in an active epoch. The messages' lap then
- * includes the epoch's end, and leaves a put's data in the cache of the rank that will read it.
+ * includes the epoch's end, and leaves a put's data in the cache of the rank that will read it,
+ * as far as that holds it.
  */
-enum { HANDICAP = 3 };
+enum { HANDICAP = 3, HANDICAP_BYTES = 256 << 10 };
 
 /* The kernel's usual time for RATE_BYTES in copies of about one size, to any target. */
 struct pace {
@@ -46,7 +49,8 @@ static void pace_learn(struct pace *usual, uint64_t rate)
     usual->rate = (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
 }
 
-bool race_is_on(const struct target *target)
+/* False before the first race, and during the rest after a lost one. */
+static bool race_is_on(const struct target *target)
 {
     return target->race.turn >= TIMED_LAPS - KERNEL_LAPS;
 }
@@ -56,16 +60,35 @@ static bool may_begin_lap(const struct target *target)
     return !target->race.bytes && target->peer->card->has_thread;
 }
 
+/* The kernel's first times are the least sure, so a race begins with short heats. */
+static void turn_take(struct race *race)
+{
+    race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
+    if (race->turn < TIMED_LAPS + MAX(race->heat, HEAT_LEAST))
+        return;
+    race->heat = MIN(4 * MAX(race->heat, HEAT_LEAST), HEAT_MOST);
+    race->turn = TIMED_LAPS - KERNEL_LAPS;
+}
+
 bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
 {
     struct race *race = &target->race;
     struct peer *peer = target->peer;
     if (!may_begin_lap(target))
         return race->by_message && race->bytes < LAP_BYTES_MOST;
+    if (race->usual != usual_pace(bytes))
+        peer->lead = MIN(peer->lead, LEAD_KEPT_NS);
     race->usual = usual_pace(bytes);
-    race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
-    if (race->turn == TIMED_LAPS + MESSAGE_LAPS)
-        race->turn = TIMED_LAPS - KERNEL_LAPS;
+    /*
+     * Messages in the same burst would leave the data in another cache than the kernel does. But
+     * rings have the better chance, and lose it against a target that is busy with its own copies.
+     */
+    if ((race->is_sequel = for_origin && target->reached && race_is_on(target))) {
+        race->by_message = false;
+        race->began = race->began && bytes > SMALL_MOST ? clock_ns() : 0;
+        return bytes <= SMALL_MOST;
+    }
+    turn_take(race);
     if (race->by_message && bytes > SMALL_MOST && !peer->had_head_start)
         peer->lead = LEAD_MOST_NS, peer->had_head_start = true;
     const bool is_clocked = (race->turn - TIMED_LAPS) % LAPS_PER_CLOCK == 1; /* as the first is */
@@ -82,7 +105,7 @@ void race_withdraw(struct target *target)
     struct race *race = &target->race;
     if (!may_begin_lap(target))
         return;
-    race->turn--;
+    race->turn -= !race->is_sequel;
     race->began = 0;
     race->is_warm = false;
 }
@@ -107,6 +130,7 @@ void race_score(struct target *target, bool by_application)
 {
     struct race *race = &target->race;
     const uint64_t took = clock_ns() - race->began, rate = took * RATE_BYTES / race->bytes;
+    const size_t bytes = race->bytes;
     int64_t *lead = &target->peer->lead;
     race->bytes = 0;
     if (!race->by_message) {
@@ -114,7 +138,8 @@ void race_score(struct target *target, bool by_application)
             pace_learn(race->usual, rate);
         return;
     }
-    race->allowed += race->has_handicap ? race->allowed / HANDICAP : 0;
+    race->allowed +=
+        race->has_handicap ? race->allowed / HANDICAP * MIN(bytes, HANDICAP_BYTES) / bytes : 0;
     const int64_t gain = (int64_t)((by_application ? race->allowed : 0) - took);
     race->is_ahead = gain > 0;
     *lead = MIN(*lead + gain, LEAD_MOST_NS);
@@ -122,5 +147,6 @@ void race_score(struct target *target, bool by_application)
         const uint64_t loss = (uint64_t)llabs(*lead), each = race->allowed / race->operations + 1;
         race->turn = -(int)MIN(loss * REST_PER_LOSS / each, REST_MOST);
         *lead = 0;
+        race->heat = 0;
     }
 }

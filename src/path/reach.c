@@ -35,12 +35,12 @@ static bool is_worth_reaching(const struct target *target, struct action action,
     if (bytes <= SMALL_MOST && target->hub->copies >= SHORT_BURST)
         return false;
     const bool looks = needs_view(target);
-    if ((looks || target->reached) && is_worth_a_reference(action, bytes))
-        return false; /* two cores copy that */
-    if (looks)
-        return may_look(target, bytes);
-    /* A race times only a burst's first operation, whose data stays where the kernel leaves it. */
-    return !(target->reached && race_is_on(target));
+    /* Two cores copy a reference. But each get would wait for the last, and a lock for the target.
+     */
+    if (action.verb == VERB_PUT && (target->reached || (looks && !target->lock)) &&
+        is_worth_a_reference(action, bytes))
+        return false;
+    return !looks || may_look(target, bytes);
 }
 
 oriel_status_t reach_find(struct target *target, struct action action, const struct piece *piece,

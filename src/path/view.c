@@ -3,7 +3,7 @@
  * A view of the control words of a target that is in reach. With it an origin passes the lock, post
  * or fence by itself, as a direct one does, so that an epoch's first operation needs no batch;
  * and it sees that its batches are served, where a local flush has asked for no acknowledgement.
- * Unlike a direct origin it never waits for long: a batch can do that in its place.
+ * Unlike a direct origin it waits only for a target at work: a batch can do that in its place.
  */
 #include "path/lock.h"
 #include "path/message.h"
@@ -36,9 +36,16 @@ static bool catches_up_soon(const struct target *target, size_t bytes)
         return true;
     if (target->hub->tree) /* it may need this core */
         return false;
-    for (const uint64_t end = clock_ns() + PATIENCE_NS + bytes / BYTES_PER_NS; clock_ns() < end;)
-        if (has_caught_up(target))
-            return true;
+    atomic_uint *served =
+        &control_pair(target->view, target->hub->ranks, target->hub->rank)->served;
+    unsigned seen = 0;
+    do { /* A batch would have to queue behind those that the target is working through. */
+        seen = atomic_load_explicit(served, memory_order_relaxed);
+        for (const uint64_t end = clock_ns() + PATIENCE_NS + bytes / BYTES_PER_NS;
+             clock_ns() < end;)
+            if (has_caught_up(target))
+                return true;
+    } while (seen != atomic_load_explicit(served, memory_order_relaxed));
     return false;
 }
 

@@ -121,6 +121,25 @@ CASE(references, a_burst_goes_by_the_kernel_but_only_the_start_of_one_that_fits_
     free(data), free(sent);
 }
 
+/* Races begin in the middle of these. Which way a burst starts depends on the machine. */
+CASE(references, a_burst_that_the_kernel_begins_it_also_ends, .min_ranks = 2)
+{
+    enum { BURST = 7 };
+    char *data = allocate(MEDIUM);
+    window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+    for (int round = 0; rank == 0 && round < 400; round++) {
+        medium_copies = 0;
+        start(&w, round % 2, data);
+        const bool by_kernel = medium_copies;
+        for (int i = 1; i < BURST; i++)
+            start(&w, round % 2, data);
+        CHECK(!by_kernel || medium_copies == BURST);
+        OK(oriel_win_flush(right, w.win));
+    }
+    window_close_locked(&w);
+    free(data);
+}
+
 CASE(references, messages_get_a_try_and_after_a_late_one_the_kernel_copies_again, .min_ranks = 2)
 {
     char *data = allocate(MEDIUM);
@@ -265,6 +284,26 @@ static int64_t exchange(const window_t *w, int rounds)
     free(sent), free(expected);
     barrier();
     return sum_over_ranks((int64_t)half * rounds - large_bytes);
+}
+
+/* A reference would be followed only later. */
+CASE(references, under_a_lock_an_origin_copies_its_gets_and_first_put_at_once, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *data = allocate(BLOCK);
+    window_t w = window_open(BLOCK, NULL);
+    const long copies = system_allows_copies();
+    for (int round = 0; rank == 0 && round < 10; round++) {
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, w.win));
+        large_bytes = 0;
+        for (long done = 1; done <= (round % 2 ? 3 : 1); done++) {
+            start(&w, round % 2 == 0, data);
+            CHECK(round < 6 || large_bytes == done * BLOCK * copies); /* the first bring a view */
+        }
+        OK(oriel_win_unlock(right, w.win));
+    }
+    window_close(&w);
+    free(data);
 }
 
 CASE(references, an_exchange_between_fences_gets_a_try_in_fragments, .min_ranks = 2)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Rank 0 is the origin, and rank 1 the target. The first two gates are the origin's locks. */
+/* Of just two ranks, 0 is the origin and 1 the target. The first two gates are its locks. */
 enum gate { SHARED = ORIEL_LOCK_SHARED, EXCLUSIVE = ORIEL_LOCK_EXCLUSIVE, POST, FENCE, GATES };
 
 static char data[MEDIUM], sent[MEDIUM], before[MEDIUM];
