@@ -29,7 +29,7 @@ static MPI_Win win;
 static MPI_Aint origins[CROWD]; /* displacement of word 0 at each rank */
 static double *window, *source, *result;
 static MPI_Group other;
-static MPI_Datatype column, patch, shuffled, triples, record, singles, pairs;
+static MPI_Datatype column, patch, shuffled, triples, rows, record, singles, pairs;
 static int places[1024];    /* of `shuffled` */
 static double spaced[4096]; /* as `singles`, what `source` holds as `pairs` */
 static int mismatches;
@@ -196,6 +196,11 @@ static void acc_triples(void)
     acc_layout(triples), flush();
 }
 
+static void put_rows(void)
+{
+    put_layout(1, rows), flush();
+}
+
 static void put_unlike(void)
 {
     MPI_Put(spaced, 1, singles, TARGET, at(0), 1, pairs, win);
@@ -230,10 +235,10 @@ static void once_patch(void)
 /* The rows below the patch change, so no two types are alike. */
 static void fresh_patch(void)
 {
-    static int rows = 16;
+    static int height = 16;
     MPI_Datatype type;
-    MPI_Type_create_subarray(2, (int[]){rows++, 1000}, (int[]){16, 16}, (int[]){0, 0}, MPI_ORDER_C,
-                             MPI_DOUBLE, &type);
+    MPI_Type_create_subarray(2, (int[]){height++, 1000}, (int[]){16, 16}, (int[]){0, 0},
+                             MPI_ORDER_C, MPI_DOUBLE, &type);
     put_and_free(type);
 }
 
@@ -279,6 +284,14 @@ static void fence_put(void)
 static void swap_32k(void)
 {
     MPI_Put(source, 4096, MPI_DOUBLE, !rank, origins[!rank], 4096, MPI_DOUBLE, win);
+    MPI_Win_fence(0, win);
+}
+
+static void trade_8x32k(void)
+{
+    for (MPI_Aint word = 0; word < 8 * 4096L; word += 4096)
+        MPI_Get(result + word, 4096, MPI_DOUBLE, !rank, origins[!rank] + 8 * word, 4096, MPI_DOUBLE,
+                win);
     MPI_Win_fence(0, win);
 }
 
@@ -417,10 +430,12 @@ static const struct extra {
     {"varied", {"put_4x16k", put_4x16k, LOCK_ALL, WRITES, 1, 8192, 8192}, PAIR, 0},
     {"varied", {"lock_4k", lock_4k, OWN_LOCK, READS, 1, 512, 512}, PAIR, 0},
     {"varied", {"swap_32k", swap_32k, FENCE, WRITES, 1, 4096, 4096}, PAIR, 0},
+    {"varied", {"trade_8x32k", trade_8x32k, FENCE, READS, 8, 4096, 4096}, PAIR, 0},
     {"varied", {"pscw_32k", pscw_32k, COLLECTIVE, WRITES, 1, 4096, 4096}, PAIR, 0},
     {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"get_index", get_index, LOCK_ALL, READS, 1024, 1, 4}, PAIR, 0},
     {"varied", {"acc_triples", acc_triples, LOCK_ALL, ADDS, 1024, 3, 4}, PAIR, 0},
+    {"varied", {"put_rows", put_rows, LOCK_ALL, WRITES, ROWS, 50, 64}, PAIR, 0},
     {"varied", {"put_unlike", put_unlike, LOCK_ALL, WRITES, 1024, 2, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"put_struct", put_struct, LOCK_ALL, WRITES, 4, 1, 4}, PAIR, 0},
@@ -593,6 +608,10 @@ int main(int argc, char **argv)
         places[i] = (places[i - 1] / 4 * 141 + 3) % 1024 * 4;
     shuffled = make_shuffled(), MPI_Type_commit(&shuffled);
     MPI_Type_create_indexed_block(1024, 3, places, MPI_DOUBLE, &triples), MPI_Type_commit(&triples);
+    int starts[ROWS] = {0};
+    for (int i = 1; i < ROWS; i++)
+        starts[i] = (starts[i - 1] / 64 * 141 + 3) % ROWS * 64;
+    MPI_Type_create_indexed_block(ROWS, 50, starts, MPI_DOUBLE, &rows), MPI_Type_commit(&rows);
     MPI_Type_vector(2048, 1, 2, MPI_DOUBLE, &singles), MPI_Type_commit(&singles);
     MPI_Type_vector(1024, 2, 4, MPI_DOUBLE, &pairs), MPI_Type_commit(&pairs);
     for (int i = 0; i < 4096; i += 4)
