@@ -8,9 +8,6 @@
     FAIL((code) == PMIX_ERR_NOMEM ? ORIEL_ERR_NO_MEMORY : ORIEL_ERR_LAUNCHER, "%s: %s", call,      \
          PMIx_Error_string(code))
 
-/* An event of Oriel's own, on which no launcher acts. */
-enum { EVENT_DESERTED = PMIX_EXTERNAL_ERR_BASE - 4151 };
-
 struct boot boot;
 static pmix_proc_t self;
 static unsigned starts;
@@ -19,6 +16,12 @@ static unsigned starts;
 static void qualify(pmix_key_t qualified, const char *key)
 {
     (void)snprintf(qualified, sizeof(pmix_key_t), "oriel.%u.%s", starts, key);
+}
+
+/* An event of Oriel's own, on which no launcher acts. A late one must not reach the next start. */
+static pmix_status_t desertion(void)
+{
+    return PMIX_EXTERNAL_ERR_BASE - 4096 - (pmix_status_t)(starts % 1024);
 }
 
 /* A launcher without PMIx starts each rank as a job of one; only its variables give it away. */
@@ -87,9 +90,6 @@ static oriel_status_t read_job(void)
 
 static oriel_status_t join(void)
 {
-    static pmix_status_t deaths[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,
-                                     PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED,
-                                     EVENT_DESERTED};
     TRY(boot.alone ? refuse_foreign_launcher() : read_job());
     boot.dead = malloc_vital((size_t)boot.size * sizeof *boot.dead);
     if (!boot.dead)
@@ -99,6 +99,8 @@ static oriel_status_t join(void)
     starts++;
     if (boot.alone)
         return ORIEL_OK;
+    pmix_status_t deaths[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,
+                              PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED, desertion()};
     pmix_status_t code =
         PMIx_Register_event_handler(deaths, LENGTH(deaths), NULL, 0, on_death, NULL, NULL);
     return code < 0 ? PMIX_FAIL("PMIx_Register_event_handler", code) : ORIEL_OK;
@@ -124,6 +126,7 @@ oriel_status_t boot_stop(void)
     pmix_status_t code = PMIx_Finalize(NULL, 0);
     free(boot.dead);
     boot.dead = NULL;
+    atomic_store_explicit(&boot.failures, 0, memory_order_relaxed); /* PMIx's thread has ended */
     return code == PMIX_SUCCESS ? ORIEL_OK : PMIX_FAIL("PMIx_Finalize", code);
 }
 
@@ -134,7 +137,7 @@ oriel_status_t boot_desert(void)
         {.key = PMIX_EVENT_NON_DEFAULT, .value = {.type = PMIX_BOOL, .data.flag = true}},
         {.key = PMIX_EVENT_DO_NOT_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}}};
     const pmix_status_t code =
-        PMIx_Notify_event(EVENT_DESERTED, &self, PMIX_RANGE_LOCAL, info, LENGTH(info), NULL, NULL);
+        PMIx_Notify_event(desertion(), &self, PMIX_RANGE_LOCAL, info, LENGTH(info), NULL, NULL);
     return code == PMIX_SUCCESS || code == PMIX_OPERATION_SUCCEEDED
                ? ORIEL_OK
                : PMIX_FAIL("PMIx_Notify_event", code);

@@ -44,7 +44,7 @@ struct letter *letter_keep(const struct message *message, struct peer *sender)
     if (!letter) {
         warn("out of memory for a message; its sender now counts as failed");
         if (sender)
-            peer_fail(sender, "there was no memory here for its message");
+            peer_give_up(sender, "there was no memory here for its message");
         return NULL;
     }
     char *copy = memcpy(letter + 1, message->header, head_bytes);

@@ -46,7 +46,7 @@ struct peer {
     unsigned watches;
     uint64_t watched_at, silence; /* in nanoseconds; only time spent waiting for it counts */
     bool probed;
-    bool is_lost_elsewhere; /* that fails collectives, but it may still be at work here */
+    bool is_lost_elsewhere; /* that ends waits for whole teams, but it may still be at work here */
     const char *cause;      /* of its failure */
     char transport[64];
 };
@@ -70,6 +70,8 @@ bool peer_connect_now(struct peer *peer);
 /* The endpoint for a window that uses UCP's atomics; NULL if the peer has failed. */
 struct ucp_ep *peer_atomics_ep(struct peer *peer);
 COLD void peer_fail(struct peer *peer, const char *cause);
+/* probe.c: the same while the link is sound, so that the peer is told and waits no more. */
+COLD void peer_give_up(struct peer *peer, const char *cause);
 
 static inline bool peer_connect(struct peer *peer)
 {
@@ -104,5 +106,6 @@ static inline uint64_t roster_id(const struct roster *roster, int rank)
 
 /* ORIEL_ERR_PEER_FAILED if a member has failed, here or by the word of another rank. */
 oriel_status_t roster_check(const struct roster *roster);
+bool roster_has_failed_here(const struct roster *roster);
 
 #endif

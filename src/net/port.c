@@ -199,7 +199,7 @@ void port_post(struct peer *peer, const struct header *header, const void *body,
         struct header header;
     } *post = malloc_vital(sizeof *post + body_bytes);
     if (!post) {
-        peer_fail(peer, "there was no memory here for a message to it");
+        peer_give_up(peer, "there was no memory here for a message to it");
         return;
     }
     *post = (struct post){{.done = post_done, .peer = peer}, *header};

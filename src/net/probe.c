@@ -16,12 +16,32 @@ struct WIRE probe {
     int32_t lost; /* a rank, or -1 */
 };
 
+enum { ECHO_FAREWELL = 2 }; /* as its flags, which otherwise tell whether the rank has entered */
+
 static unsigned musters; /* that this process is in */
 
 static void probe_send(struct peer *peer, struct header header, uint32_t asking_port, int lost)
 {
     const struct probe probe = {own_card->id, asking_port, lost};
     port_post(peer, &header, &probe, sizeof probe);
+}
+
+/* It takes no memory of Oriel's, and no failed peer may be sent anything through a port. */
+void peer_give_up(struct peer *peer, const char *cause)
+{
+    static struct WIRE {
+        struct header header;
+        struct probe probe;
+    } farewell = {{.kind = KIND_ECHO, .flags = ECHO_FAREWELL}, {0, NO_PORT, -1}};
+    const bool is_news = !peer_failed(peer) && peer->id != own_card->id && peer_connect(peer);
+    peer_fail(peer, cause);
+    if (!is_news)
+        return;
+    farewell.probe.sender = own_card->id;
+    ucs_status_ptr_t request = ucp_am_send_nbx(peer->ep, AM_ID, NULL, 0, &farewell, sizeof farewell,
+                                               &(ucp_request_param_t){0});
+    if (UCS_PTR_IS_PTR(request)) /* an error changes nothing: the peer has failed */
+        ucp_request_free(request);
 }
 
 void probe_receive(const struct message *message)
@@ -31,9 +51,10 @@ void probe_receive(const struct message *message)
     struct header header = *message->header;
     if (!peer)
         return;
+    const bool is_other = peer->id != own_card->id;
     if (header.kind == KIND_PROBE) {
         const struct port *asked = port_find(header.port);
-        if (asked && probe->sender != own_card->id)
+        if (asked && is_other)
             roster_note_loss(asked->roster, probe->lost);
         header.kind = KIND_ECHO;
         /*
@@ -45,6 +66,8 @@ void probe_receive(const struct message *message)
         probe_send(peer, header, probe->asking_port, -1);
         return;
     }
+    if (header.flags == ECHO_FAREWELL && is_other)
+        peer_fail(peer, "it has given this rank up");
     peer->silence = 0;
     peer->probed = false;
     struct port *port = port_find(probe->asking_port);

@@ -43,7 +43,7 @@ struct ucp_rkey *key_unpack(struct peer *peer, bool for_atomics, const void *pac
     ucs_status_t code = ucp_ep_rkey_unpack(key_endpoint(peer, for_atomics), packed, &key);
     if (code == UCS_OK)
         return key;
-    peer_fail(peer, "UCX cannot unpack its memory key");
+    peer_give_up(peer, "UCX cannot unpack its memory key");
     return NULL;
 }
 

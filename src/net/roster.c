@@ -39,6 +39,13 @@ int roster_first_lost(const struct roster *roster)
     return lost_elsewhere;
 }
 
+bool roster_has_failed_here(const struct roster *roster)
+{
+    const int lost = roster_first_lost(roster);
+    const struct peer *peer = lost < 0 ? NULL : peer_known(roster_id(roster, lost));
+    return lost >= 0 && (!peer || peer_failed(peer));
+}
+
 oriel_status_t roster_check(const struct roster *roster)
 {
     const int lost = roster_first_lost(roster);

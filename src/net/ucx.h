@@ -69,7 +69,7 @@ void port_deliver(const struct message *message);
 /* roster.c */
 /* Takes another rank's word that this member has failed. Any other number is ignored. */
 void roster_note_loss(const struct roster *roster, int rank);
-int roster_first_lost(const struct roster *roster); /* -1 if none is */
+int roster_first_lost(const struct roster *roster); /* one that has failed here, if any; or -1 */
 
 /* fragment.c */
 oriel_status_t fragments_start(void);

@@ -22,7 +22,7 @@ static struct parcel *batch_open(struct target *target)
         if (receipt)
             pool_put(&records, receipt);
         else if (!peer_failed(target->peer))
-            peer_fail(target->peer, "there was no memory here for a message to it");
+            peer_give_up(target->peer, "there was no memory here for a message to it");
         return NULL;
     }
     ledger_add(target, LEDGER_RECEIPTS, &receipt->item);

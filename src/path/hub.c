@@ -83,7 +83,7 @@ void target_abandon(struct target *target)
 static void hub_on_failure(struct port *port)
 {
     struct hub *hub = OWNER(port, struct hub, port);
-    hub->bereaved = hub->bereaved || roster_check(port->roster) != ORIEL_OK;
+    hub->ignores_fences = hub->ignores_fences || roster_has_failed_here(port->roster);
     LIST_EACH (node, &hub->stalled)
         target_stir(OWNER(node, struct target, stalled));
     for (int rank = 0; rank < hub->ranks; rank++) {

@@ -196,9 +196,9 @@ struct hub {
     struct control *control;
     unsigned paths; /* a set of oriel_path_t */
     bool dynamic, ucp_atomics;
-    bool all_direct; /* no operation or epoch needs the worker */
-    bool tree;       /* its ranks take turns on cores, so fences by message use a wide tree */
-    bool bereaved;   /* a member has failed, so the others may never agree on the count of fences */
+    bool all_direct;     /* no operation or epoch needs the worker */
+    bool tree;           /* its ranks take turns on cores, so fences by message use a wide tree */
+    bool ignores_fences; /* a member has failed or the window is closing: no more need come */
     uint8_t ordering;
     size_t counters;
     struct lease lease;

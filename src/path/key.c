@@ -87,7 +87,7 @@ void key_forget(struct target *target, uintptr_t start)
         tdelete(key, &target->keys, by_range);
     target->last_key = NULL;
     if (errand_start(target, SCOPE_RDMA, (struct errand){.run = confirm_revoked, .object = key}))
-        peer_fail(target->peer, "there was no memory here to give its key back");
+        peer_give_up(target->peer, "there was no memory here to give its key back");
 }
 
 /* UCX may still hold operations for a failed peer, and they point to its keys. */

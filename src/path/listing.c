@@ -74,7 +74,7 @@ oriel_status_t landing_spread(struct target *target, struct cursor *result, size
             break;
         landing_start(target, landing, (struct action)GET_ACTION(0), 0);
     }
-    peer_fail(target->peer, "there was no memory here for its reply");
+    peer_give_up(target->peer, "there was no memory here for its reply");
     return target_check(target);
 }
 

@@ -59,5 +59,5 @@ void mark_receive(struct target *peer, const struct message *message)
         take_answer(peer, note);
     else if (errand_start(peer, SCOPE_REMOTE,
                           (struct errand){.run = answer, .value = note->ticket}))
-        peer_fail(peer->peer, "there was no memory here for its mark");
+        peer_give_up(peer->peer, "there was no memory here for its mark");
 }

@@ -14,7 +14,7 @@ struct parcel *parcel_new(struct target *target, uint8_t kind)
 {
     struct parcel *parcel = pool_get(&parcels);
     if (UNLIKELY(!parcel)) {
-        peer_fail(target->peer, "there was no memory here for a message to it");
+        peer_give_up(target->peer, "there was no memory here for a message to it");
         return NULL;
     }
     parcel->flight = (struct flight){.completion.done = parcel_done, .target = target};

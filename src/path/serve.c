@@ -40,7 +40,7 @@ static bool is_early(struct target *origin, const struct header *header)
     struct hub *hub = origin->hub;
     /* Acquire: this rank's stores before its fence come before the next epoch's operations. */
     const unsigned fences = atomic_load_explicit(&hub->control->fences, memory_order_acquire);
-    return ((int16_t)(header->fence - fences) > 0 && !hub->bereaved) ||
+    return ((int16_t)(header->fence - fences) > 0 && !hub->ignores_fences) ||
            (header->flags & BATCH_ACCESS &&
             !pair_is_open(control_pair(hub->control, hub->ranks, origin->rank)));
 }

@@ -3,7 +3,8 @@
  * A view of the control words of a target that is in reach. With it an origin passes the lock, post
  * or fence by itself, as a direct one does, so that an epoch's first operation needs no batch;
  * and it sees that its batches are served, where a local flush has asked for no acknowledgement.
- * Unlike a direct origin it waits only for a target at work: a batch can do that in its place.
+ * Unlike a direct origin it waits only briefly for an idle target: a batch can do that in its
+ * place.
  */
 #include "path/lock.h"
 #include "path/message.h"

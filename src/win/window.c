@@ -3,6 +3,7 @@
 #include "win/window.h"
 
 #include "path/lease.h"
+#include "path/message.h"
 #include "path/rdma.h"
 
 #include <inttypes.h>
@@ -116,6 +117,8 @@ oriel_status_t oriel_win_free(oriel_win_t *win)
     reserve_renew();
     worker_enter();
     lease_end(hub); /* or a late recall would write to lock words that their owners have freed */
+    hub->ignores_fences = true; /* after a failure, the ranks may have called unequal numbers */
+    hub_resume(hub);
     drain(hub);
     const oriel_status_t status = port_barrier(&hub->port);
     hub_await_loans(hub);

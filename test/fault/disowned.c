@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A rank gives up a live neighbour, as it does when it has no memory for a message. */
+#include "net/ucx.h"
 #include "path/lock.h"
 #include "win/window.h"
 #undef FAIL
@@ -127,31 +128,98 @@ CASE(disowned, a_lost_lock_admits_no_copy, .min_ranks = 3)
     survive();
 }
 
-/* Only rank 0 knows. The others wait for it in collectives, and no launcher would tell them. */
-static _Noreturn void end_unaware(oriel_flavor_t kind)
+static void give_up(int other)
 {
-    flavor = kind;
-    window_t w = window_open(BYTES, NULL);
-    board_reset();
-    board_announce(1); /* or the news might fail the barrier before */
+    worker_enter();
+    peer_give_up(peer_find((uint64_t)other), "the test says so");
+    worker_leave();
+}
+
+static void await_all(int step)
+{
+    board_announce(step);
     for (int other = 0; other < ranks; other++)
-        board_await(other, 1);
+        board_await(other, step);
+}
+
+/* Rank 0 drops the last. The others wait for it in collectives, and no launcher would tell them. */
+static void fence_until_told(oriel_flavor_t kind, void (*drop)(int), int windows)
+{
+    window_t w[3];
+    flavor = kind;
+    for (int i = 0; i < windows; i++)
+        w[i] = window_open(BYTES, NULL);
+    board_reset();
+    await_all(1); /* or the news might fail the barrier before */
     if (rank == 0)
-        disown(ranks - 1);
+        drop(ranks - 1);
     oriel_status_t status = ORIEL_OK;
     while (status == ORIEL_OK)
-        status = oriel_win_fence(0, w.win);
+        status = oriel_win_fence(0, w[0].win);
     REFUSED(status, ORIEL_ERR_PEER_FAILED, "rank [0-9] has failed");
-    window_abandon(&w);
-    survive();
+    for (int i = 0; i < windows; i++)
+        window_abandon(&w[i]);
 }
 
 CASE(disowned, unaware_by_message, .min_ranks = 2)
 {
-    end_unaware(ORIEL_FLAVOR_CREATE);
+    fence_until_told(ORIEL_FLAVOR_CREATE, disown, 1);
+    survive();
 }
 
 CASE(disowned, unaware_and_direct, .min_ranks = 2)
 {
-    end_unaware(ORIEL_FLAVOR_ALLOCATE);
+    fence_until_told(ORIEL_FLAVOR_ALLOCATE, disown, 1);
+    survive();
+}
+
+/* Rank 0 waits for the middle ranks in each window, and those for the last. */
+CASE(disowned, told_with_many_windows, .min_ranks = 2)
+{
+    fence_until_told(ORIEL_FLAVOR_CREATE, give_up, 3);
+    survive();
+}
+
+CASE(disowned, told_and_starting_anew, .min_ranks = 2)
+{
+    fence_until_told(ORIEL_FLAVOR_ALLOCATE, give_up, 1);
+    REFUSED(oriel_finalize(), ORIEL_ERR_PEER_FAILED, "rank [0-9]");
+    OK(oriel_init(NULL));
+    OK(oriel_team_barrier(oriel_team_world()));
+    CHECK_EQ(boot_failures(), 0);
+    OK(oriel_finalize());
+    exit(0);
+}
+
+/* Members that have not heard go on with their epochs, which must keep to this rank's fences. */
+CASE(disowned, hearsay_opens_no_epoch, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open(BYTES, NULL);
+    board_reset();
+    await_all(1);
+    worker_enter();
+    roster_note_loss(w.win->hub.port.roster, right);
+    worker_poll();
+    CHECK(roster_check(w.win->hub.port.roster) == ORIEL_ERR_PEER_FAILED);
+    CHECK(!w.win->hub.ignores_fences);
+    worker_leave();
+    window_abandon(&w);
+    survive();
+}
+
+/* Rank 1 knows of no failure, and holds rank 0's batches for fences that it will never call. */
+CASE(disowned, fences_of_unequal_number_hold_up_no_free, .min_ranks = 3)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open(BYTES, NULL), next = window_open(BYTES, NULL);
+    board_reset();
+    await_all(1);
+    for (int i = 0; rank == 0 && i < 3; i++) {
+        give_up(2);
+        REFUSED(oriel_win_fence(0, w.win), ORIEL_ERR_PEER_FAILED, "rank 2");
+    }
+    window_abandon(&w);
+    window_abandon(&next); /* or rank 2 would end, and rank 1 know */
+    survive();
 }

@@ -140,7 +140,11 @@ Test(shortage, all_end_when_one_rank_gives_up_another)
     for (int ranks = 2; ranks <= 5; ranks++) {
         job_passes((job_t){"test/fault/disowned disowned/unaware_by_message", .ranks = ranks});
         job_passes((job_t){"test/fault/disowned disowned/unaware_and_direct", .ranks = ranks});
+        job_passes((job_t){"test/fault/disowned disowned/told_with_many_windows", .ranks = ranks});
+        job_passes((job_t){"test/fault/disowned disowned/told_and_starting_anew", .ranks = ranks});
     }
+    job_passes((job_t){"test/fault/disowned disowned/hearsay_opens_no_epoch", .ranks = 2});
+    job_passes((job_t){"test/fault/disowned 'disowned/fences_of*'", .ranks = 3});
 }
 
 Test(shortage, a_window_larger_than_memory)
