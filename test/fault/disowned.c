@@ -215,8 +215,11 @@ CASE(disowned, fences_of_unequal_number_hold_up_no_free, .min_ranks = 3)
     window_t w = window_open(BYTES, NULL), next = window_open(BYTES, NULL);
     board_reset();
     await_all(1);
+    char got = 1;
     for (int i = 0; rank == 0 && i < 3; i++) {
         give_up(2);
+        if (i == 2) /* a get makes the fence wait for rank 1's reply */
+            OK(oriel_get(&got, 1, ORIEL_BYTE, 1, 0, 1, ORIEL_BYTE, w.win));
         REFUSED(oriel_win_fence(0, w.win), ORIEL_ERR_PEER_FAILED, "rank 2");
     }
     window_abandon(&w);
