@@ -626,7 +626,7 @@ int main(int argc, char **argv)
 
     MPI_Type_free(&column), MPI_Type_free(&patch), MPI_Type_free(&shuffled);
     MPI_Type_free(&triples), MPI_Type_free(&singles), MPI_Type_free(&pairs);
-    MPI_Type_free(&members), MPI_Type_free(&record);
+    MPI_Type_free(&members), MPI_Type_free(&record), MPI_Type_free(&rows);
     MPI_Group_free(&other), MPI_Group_free(&world);
     MPI_Finalize();
     return failures != 0;
