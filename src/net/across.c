@@ -90,9 +90,27 @@ void peer_visit_end(struct peer *peer)
     atomic_store_explicit(&ring_of(peer->writer)->visiting, false, memory_order_relaxed);
 }
 
+/*
+ * The kernel need not load a word whole, and its owner may be changing it. A flag or a count that
+ * reads the same twice has really had that value.
+ */
+static bool read_word(const struct ring_end *end, void *here, void *there, size_t bytes)
+{
+    char seen[2 * sizeof(uint64_t)];
+    const struct iovec ours = {seen, 2 * bytes}, theirs[] = {{there, bytes}, {there, bytes}};
+    if (process_vm_readv(end->process, &ours, 1, theirs, 2, 0) != (ssize_t)(2 * bytes) ||
+        memcmp(seen, seen + bytes, bytes) != 0)
+        return false;
+    memcpy(here, seen, bytes);
+    return true;
+}
+
 bool peer_copy(struct peer *peer, bool puts, void *here, uintptr_t there, size_t bytes)
 {
-    return end_copy(&ring_of(peer->writer)->reader, puts, here, (char *)there, bytes);
+    const struct ring_end *end = &ring_of(peer->writer)->reader;
+    if (!puts && bytes <= sizeof(uint64_t))
+        return read_word(end, here, (void *)there, bytes);
+    return end_copy(end, puts, here, (char *)there, bytes);
 }
 
 void ring_cut(struct ring *ring, bool as_reader)

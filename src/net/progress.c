@@ -114,10 +114,13 @@ static unsigned poll_for_application(void)
     worker.polled = true;
     const unsigned events = worker_poll();
     /* The first idle poll is the best time to lose: the other side has just been given work. */
-    if (events)
+    if (events) {
         idle_polls = 0;
-    else if (idle_polls++ % POLLS_PER_CLOCK == 0)
-        thread_postpone();
+    } else if (idle_polls++ % POLLS_PER_CLOCK == 0) {
+        const uint64_t now = clock_ns();
+        thread_postpone(now);
+        rings_note_poll(now);
+    }
     return events;
 }
 

@@ -12,6 +12,9 @@ enum {
     BY_REFERENCE = UINT16_MAX /* as tail_bytes */
 };
 
+/* A poll is noted at most so often, since each writer must then fetch that line again. */
+enum { NOTE_NS = 100000, AWAY_NS = 3 * NOTE_NS };
+
 /* Each begins a cache line. The header, the body and the tail follow. */
 struct slot {
     _Atomic uint32_t stamp; /* of its position; released last */
@@ -206,6 +209,23 @@ bool rings_arm(void)
         if (has_message(&readers[i]))
             return false;
     return true;
+}
+
+void rings_note_poll(uint64_t now)
+{
+    static uint64_t noted_at;
+    if (now - noted_at < NOTE_NS)
+        return;
+    noted_at = now;
+    for (unsigned i = 0; i < reader_count; i++)
+        atomic_store_explicit(&readers[i].ring->polled_at, now, memory_order_relaxed);
+}
+
+bool peer_is_away(const struct peer *peer)
+{
+    struct ring *ring = peer->writer ? ring_of(peer->writer) : NULL;
+    return ring && UNLIKELY(atomic_load_explicit(&ring->asleep, memory_order_relaxed)) &&
+           atomic_load_explicit(&ring->polled_at, memory_order_relaxed) + AWAY_NS < clock_ns();
 }
 
 void rings_release(void)

@@ -28,6 +28,7 @@ struct ring {
     char *share_into;
 
     _Alignas(CACHE_LINE) atomic_bool asleep;
+    _Atomic uint64_t polled_at;   /* by the reader's application, roughly; relaxed: only a hint */
     atomic_bool takes_references; /* relaxed: the writer may learn of it at any time */
     atomic_bool cut;              /* one end has given the other up */
     atomic_bool visiting;         /* the writer is at the reader's memory */

@@ -60,12 +60,11 @@ static bool has_traffic(void)
 }
 
 /* Moving the alarm costs far less than a look, which takes the core and the worker. */
-void thread_postpone(void)
+void thread_postpone(uint64_t now)
 {
     const uint64_t began = atomic_load_explicit(&nap_began, memory_order_relaxed);
-    const uint64_t now = began ? clock_ns() : 0;
-    if (now - began > POSTPONE_NS && !atomic_load_explicit(&stopping, memory_order_relaxed) &&
-        has_traffic())
+    if (began && now > began + POSTPONE_NS &&
+        !atomic_load_explicit(&stopping, memory_order_relaxed) && has_traffic())
         (void)alarm_set(now); /* or else it rings early */
 }
 

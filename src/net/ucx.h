@@ -84,6 +84,8 @@ void ring_accept(const struct message *message);
 unsigned rings_poll(unsigned most);
 /* Has writers wake the worker from now on. False if a message is there already. */
 bool rings_arm(void);
+/* For an application that polls: see peer_is_away(). */
+void rings_note_poll(uint64_t now);
 /* On return, the peer reaches this process's memory no more, though it may still be alive. */
 void rings_cut_off(const struct peer *peer);
 void rings_release(void);
@@ -97,6 +99,6 @@ extern INTERNAL const struct reader nobody; /* owns tails that could not be fetc
 oriel_status_t thread_start(void);
 void thread_stop(void);
 /* For an application that polls: puts off the thread's next look. */
-void thread_postpone(void);
+void thread_postpone(uint64_t now);
 
 #endif

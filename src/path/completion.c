@@ -43,7 +43,7 @@ bool target_reached(const struct target *target, enum scope scope, uint64_t tick
 void target_kick(struct target *target, enum scope scope)
 {
     if (scope != SCOPE_RDMA && scope != SCOPE_MARKS)
-        target_end_burst(target);
+        target_end_burst(target, scope);
     if (ledgers_of[scope] & 1U << LEDGER_COVERS && target->cover)
         rdma_flush(target);
     if (ledgers_of[scope] & 1U << LEDGER_RECEIPTS)

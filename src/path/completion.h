@@ -39,8 +39,11 @@ bool flight_land(struct flight *flight);
 /* Whether all that stood in the scope's ledgers at `ticket` has ended. */
 bool target_reached(const struct target *target, enum scope scope, uint64_t ticket);
 
-static inline void target_end_burst(struct target *target)
+static inline void target_end_burst(struct target *target, enum scope scope)
 {
+    struct small_copies *small = &target->small_copies;
+    if (scope == SCOPE_REMOTE || small->has_get)
+        small->count = 0, small->has_get = false;
     target->reached = false;
     target->has_paused = true;
     target->hub->copies = 0;

@@ -88,6 +88,13 @@ struct race {
     struct pace *usual;       /* which a lap of the kernel's corrects */
 };
 
+/* To a target that computes: see reach_small(). */
+struct small_copies {
+    uint8_t count; /* since messages would last have had to wait for the target */
+    bool has_get;  /* so they would at a local flush too */
+    uint8_t rest;  /* bursts that are still to go by message */
+};
+
 struct target {
     /*
      * While `stamp` equals the hub's, the current epoch is known to allow access; `fast_stamp` says
@@ -123,8 +130,9 @@ struct target {
     unsigned fenced;                /* this rank's count of fences at its last batch */
     bool reached;                   /* reach.c has begun a burst, which the next flush ends */
     bool has_paused;                /* no batch has followed the last flush */
-    unsigned misses;                /* of a key, in reach.c */
-    int lost_to;                    /* 1 + the rank that failed while it held the lock, or 0 */
+    struct small_copies small_copies;
+    unsigned misses; /* of a key, in reach.c */
+    int lost_to;     /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;
     struct control *view;            /* of its control words, or NULL: see view.c */
     bool seen_served;                /* every batch, though perhaps none is acknowledged */

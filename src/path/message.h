@@ -225,12 +225,26 @@ const char *listing_read(const struct record *record, const char *end, struct cr
 /* Smaller data is cheaper in a ring, and larger by reference, which two cores copy. */
 enum { REACH_FROM = 512 };
 
-/* Whether a put or get can only be a small record, which no lap of a race need count. */
-INLINE bool block_is_a_record(const struct target *target, size_t bytes)
+/*
+ * Even that beats waking a target that computes. But such a target may be polling a word, which the
+ * kernel need not store whole.
+ */
+INLINE bool may_spare_a_wake(const struct target *target, struct action action, size_t bytes)
 {
-    return bytes < REACH_FROM || (bytes <= SMALL_MOST && target->open && !target->race.bytes);
+    return !target->open && (action.verb == VERB_GET || bytes > sizeof(uint64_t)) &&
+           UNLIKELY(peer_is_away(target->peer));
 }
 
+/* Whether a put or get can only be a small record, which no lap of a race need count. */
+INLINE bool block_is_a_record(const struct target *target, struct action action, size_t bytes)
+{
+    return bytes < REACH_FROM ? !may_spare_a_wake(target, action, bytes)
+                              : bytes <= SMALL_MOST && target->open && !target->race.bytes;
+}
+
+/* Copies a block that may spare a wake-up, unless it seems to be part of a long burst. */
+oriel_status_t reach_small(struct target *target, struct action action, const struct piece *piece,
+                           bool *copied);
 /* Sets `there` to the piece's address in the target, if the origin may copy it now. */
 oriel_status_t reach_find(struct target *target, struct action action, const struct piece *piece,
                           uintptr_t *there);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A short cut for medium puts and gets within a host. If its target would serve a new batch at
+ * A short cut for puts and gets within a host. If its target would serve a new batch at
  * once, the origin does that itself, in one copy by the kernel. As all earlier operations are
  * complete by then, and this one is on return, the order of the stream holds.
  */
@@ -11,6 +11,8 @@
 enum { MISSES_PER_ASK = 8 };
 /* Rings win any longer one, to one target or to many. */
 enum { SHORT_BURST = 4 };
+/* A longer one wakes its target after all, so its copies were wasted, and these many make none. */
+enum { REST_BURSTS = 128 };
 
 /* Unless the target is known to serve a new batch at once, only its control words can tell. */
 static bool needs_view(const struct target *target)
@@ -76,4 +78,23 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
     target_occupy(target);
     worker_hasten_nudge(NUDGE_HEAVY / 4);
     return true;
+}
+
+oriel_status_t reach_small(struct target *target, struct action action, const struct piece *piece,
+                           bool *copied)
+{
+    struct small_copies *small = &target->small_copies;
+    uintptr_t there = 0;
+    if (small->count == SHORT_BURST)
+        *small = (struct small_copies){.rest = REST_BURSTS};
+    if (small->rest) {
+        small->rest--;
+        return ORIEL_OK;
+    }
+    TRY(reach_find(target, action, piece, &there));
+    if ((*copied = there && reach_copy(target, action, piece, there))) {
+        small->count++;
+        small->has_get |= action.verb == VERB_GET;
+    }
+    return ORIEL_OK;
 }

@@ -44,6 +44,11 @@ oriel_status_t route_block(struct target *target, struct action action, const st
     uintptr_t there = 0;
     if (!target->peer->by_memory)
         return send_block(target, action, piece);
+    if (piece->bytes < REACH_FROM) {
+        bool copied = false;
+        TRY(reach_small(target, action, piece, &copied));
+        return copied ? ORIEL_OK : send_block(target, action, piece);
+    }
     if (piece->bytes < REFER_FROM)
         TRY(reach_find(target, action, piece, &there));
     /* What goes by message anyway begins no lap, but lengthens one that is under way. */

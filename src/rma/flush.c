@@ -27,7 +27,7 @@ static oriel_status_t complete(struct oriel_win *win, struct target *target, enu
     if (!idle || UNLIKELY(boot_failures() || (target && target->fault.status)))
         status = hub_complete(hub, target, scope);
     else if (target)
-        target_end_burst(target);
+        target_end_burst(target, scope);
     if (scope == SCOPE_LOCAL)
         end_laps(hub, target);
     TRY(worker_leave_with(status));

@@ -100,7 +100,7 @@ INLINE oriel_status_t issue_plain(const struct oriel_win *win, struct target *ta
 {
     TRY(batch_await_credit(target));
     TRY(prepare_piece(win, target, &action, (struct side){at, 0}, bytes, 1));
-    if (action_is_atomic(action) || block_is_a_record(target, bytes))
+    if (action_is_atomic(action) || block_is_a_record(target, action, bytes))
         return batch_add_small(target, action, at, bytes, origin, result);
     const struct piece block = piece_of_block(at, bytes, origin, result);
     return route_block(target, action, &block);

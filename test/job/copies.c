@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 atomic_int refusal;
-atomic_bool unpinnable;
-atomic_long small_copies, medium_copies, large_copies, large_bytes;
+atomic_bool unpinnable, tears_reads;
+atomic_long tiny_copies, small_copies, medium_copies, large_copies, large_bytes;
 
 static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsigned long heres,
                            const struct iovec *there, unsigned long theres, unsigned long flags)
@@ -22,11 +22,15 @@ static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsig
         errno = EFAULT;
         return -1;
     }
+    tiny_copies += here->iov_len <= TINY;
     small_copies += here->iov_len == SMALL;
     medium_copies += here->iov_len == MEDIUM;
     large_copies += here->iov_len > MEDIUM;
     large_bytes += here->iov_len > MEDIUM ? (long)here->iov_len : 0;
-    return syscall(call, pid, here, heres, there, theres, flags);
+    const ssize_t copied = syscall(call, pid, here, heres, there, theres, flags);
+    if (tears_reads && call == SYS_process_vm_readv)
+        ++*(unsigned char *)here->iov_base;
+    return copied;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */

@@ -7,12 +7,16 @@
 
 #include <stdatomic.h>
 
-/* The first fits a ring. A put of the second by message asks for no answer before its flush. */
-enum { SMALL = 601, MEDIUM = 4001 };
+/*
+ * The first is the most that is copied only for a target that computes. The second fits a ring. A
+ * put of the third by message asks for no answer before its flush.
+ */
+enum { TINY = 511, SMALL = 601, MEDIUM = 4001 };
 
-extern atomic_int refusal;     /* What every copy fails with; or 0. */
-extern atomic_bool unpinnable; /* The large buffers of other processes. */
-extern atomic_long small_copies, medium_copies, large_copies, large_bytes;
+extern atomic_int refusal;      /* What every copy fails with; or 0. */
+extern atomic_bool unpinnable;  /* The large buffers of other processes. */
+extern atomic_bool tears_reads; /* A read gets its first byte wrong. */
+extern atomic_long tiny_copies, small_copies, medium_copies, large_copies, large_bytes;
 
 /* Collective. */
 bool system_allows_copies(void);

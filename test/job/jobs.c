@@ -133,6 +133,13 @@ Test(references, allowed_or_refused)
     run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "references");
 }
 
+Test(computing, allowed_or_refused)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY}}, "computing");
+    run((setting_t){.job = {.ranks = 2, .env = ANY "ORIEL_MEMORY_MODEL=separate"}}, "computing");
+    run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "computing");
+}
+
 Test(views, allowed_or_refused)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "views");
