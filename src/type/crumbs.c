@@ -154,8 +154,10 @@ static bool list_blocks(struct cursor *there, struct cursor *here, struct list_l
         lists->sizes[count++] = (uint16_t)bytes;
         total += bytes;
         differences |= bytes ^ first;
-        goes_on = hand_pass(&far, there, bytes, count >= LIST_LEAST);
-        goes_on &= hand_pass(&near, here, bytes, count >= LIST_LEAST);
+        /* A block that is too large for a handful often lies between two. */
+        const bool looks_out = count >= LIST_LEAST || bytes > CRUMB_MOST;
+        goes_on = hand_pass(&far, there, bytes, looks_out);
+        goes_on &= hand_pass(&near, here, bytes, looks_out);
     }
     there->used = there->bytes - far.left;
     here->used = here->bytes - near.left;
