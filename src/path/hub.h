@@ -155,6 +155,7 @@ struct target {
     struct key *last_key;
     struct transfer *cover; /* for the writes that no flush has been started for */
     unsigned transfers, unpolled;
+    unsigned unconfirmed;      /* writes, since all were last known to be complete */
     struct range atomic_range; /* that those atomics may touch */
 
     /* The message path, as its target. */

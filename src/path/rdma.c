@@ -5,6 +5,8 @@
 #include "path/message.h"
 
 enum { TRANSFERS_MOST = 1024, TRANSFERS_PER_POLL = 64 };
+/* An emulating target that falls behind queues its acknowledgements, at about 256 bytes each. */
+enum { UNCONFIRMED_MOST = 16384 };
 
 _Static_assert(sizeof(struct transfer) <= RECORD_BYTES, "transfers come from the pool of records");
 
@@ -31,6 +33,10 @@ oriel_status_t transfer_await_room(struct target *target)
     if (++target->unpolled % TRANSFERS_PER_POLL == 0)
         for (int polls = 0; polls < TRANSFERS_PER_POLL && worker_poll(); polls++)
             continue; /* one poll reads fewer than were sent */
+    if (UNLIKELY(target->unconfirmed >= UNCONFIRMED_MOST)) {
+        TRY(target_wait(target, SCOPE_RDMA, tickets));
+        target->unconfirmed = 0;
+    }
     for (unsigned spins = 0; UNLIKELY(target->transfers >= TRANSFERS_MOST);)
         TRY(target_await(target, &spins));
     return target_check(target);
@@ -60,6 +66,7 @@ void transfer_started(struct transfer *transfer, bool goes_on)
 
 oriel_status_t rdma_cover(struct target *target, struct remote place)
 {
+    target->unconfirmed = ledger_first(target, LEDGER_COVERS) ? target->unconfirmed + 1 : 1;
     if (!target->cover) {
         TRY(transfer_new(target, &target->cover));
         ledger_add(target, LEDGER_COVERS, &target->cover->flight.item);

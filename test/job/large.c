@@ -166,6 +166,7 @@ CASE(growth, early_messages_reuse_their_memory, .min_ranks = 2)
 CASE(growth, a_flood_is_held_back_at_its_origin)
 {
     static const char block[200];
+    const long most_kib = rank == 0 ? 40000 : 12000;
     window_t w = window_open_locked(sizeof block, NULL);
     write_word(&w, 1, right, 0);
     barrier();
@@ -175,10 +176,10 @@ CASE(growth, a_flood_is_held_back_at_its_origin)
     for (int i = 0; rank == 0 && i < 800000; i++)
         OK(oriel_put(block, sizeof block, ORIEL_BYTE, right, byte_at(&w, right, 0), sizeof block,
                      ORIEL_BYTE, w.win));
-    check_growth(before, 40000);
+    check_growth(before, most_kib);
     OK(oriel_win_flush(right, w.win));
     window_settle(&w);
-    check_growth(before, 40000);
+    check_growth(before, most_kib);
     CHECK_EQ(w.words[0], left == 0 ? 0 : 1);
     window_close_locked(&w);
 }
