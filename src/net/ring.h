@@ -28,10 +28,10 @@ struct ring {
     char *share_into;
 
     _Alignas(CACHE_LINE) atomic_bool asleep;
-    _Atomic uint64_t polled_at;   /* by the reader's application, roughly; relaxed: only a hint */
     atomic_bool takes_references; /* relaxed: the writer may learn of it at any time */
     atomic_bool cut;              /* one end has given the other up */
     atomic_bool visiting;         /* the writer is at the reader's memory */
+    _Atomic uint64_t polled_at;   /* by the reader's application, roughly; relaxed: only a hint */
     struct ring_end writer, reader;
     /* A slot never wraps: the last may run over the end. */
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];

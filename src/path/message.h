@@ -226,8 +226,8 @@ const char *listing_read(const struct record *record, const char *end, struct cr
 enum { REACH_FROM = 512 };
 
 /*
- * Even that beats waking a target that computes. But such a target may be polling a word, which the
- * kernel need not store whole.
+ * For smaller data too, a copy beats waking a target that computes. But such a target may be
+ * polling a word, which the kernel need not store whole.
  */
 INLINE bool may_spare_a_wake(const struct target *target, struct action action, size_t bytes)
 {

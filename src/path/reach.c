@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A short cut for puts and gets within a host. If its target would serve a new batch at
- * once, the origin does that itself, in one copy by the kernel. As all earlier operations are
- * complete by then, and this one is on return, the order of the stream holds.
+ * A short cut for puts and gets within a host. If its target would serve a new batch at once, the
+ * origin does that itself, in one copy by the kernel. As all earlier operations are complete by
+ * then, and this one is on return, the order of the stream holds.
  */
 #include "path/message.h"
 #include "path/rdma.h"
@@ -11,7 +11,7 @@
 enum { MISSES_PER_ASK = 8 };
 /* Rings win any longer one, to one target or to many. */
 enum { SHORT_BURST = 4 };
-/* A longer one wakes its target after all, so its copies were wasted, and these many make none. */
+/* A longer one wakes a computing target in spite of its copies, so this many then make none. */
 enum { REST_BURSTS = 128 };
 
 /* Unless the target is known to serve a new batch at once, only its control words can tell. */

@@ -146,8 +146,7 @@ static inline const struct handful *cursor_handful(const struct cursor *cursor)
     return cursor->top->part[-1].handful;
 }
 
-/* For one side, `there`: what fits in `room` of its handful. False if no crumb of one begins here.
- */
+/* For one side, `there`: what fits in `room` of its handful. False if no crumb begins here. */
 bool cursor_take_crumbs(struct cursor *cursor, size_t room, struct crumbs *crumbs);
 
 /* One block from the first to the last byte of the target's side. */
