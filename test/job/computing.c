@@ -11,33 +11,24 @@ enum { WORD = sizeof(int64_t), BLOCK = 40, BURST = 4, TRIES = 10000 };
 static char data[MEDIUM], sent[MEDIUM];
 static long copies; /* that one operation makes at most */
 
-static void issue(const window_t *w, bool put, size_t at, size_t bytes)
-{
-    const ptrdiff_t disp = byte_at(w, 1, at);
-    OK(put ? oriel_put(sent + at, bytes, ORIEL_BYTE, 1, disp, bytes, ORIEL_BYTE, w->win)
-           : oriel_get(data + at, bytes, ORIEL_BYTE, 1, disp, bytes, ORIEL_BYTE, w->win));
-}
-
-/* These two give the number of copies made. */
-
-static long burst(const window_t *w, bool put, size_t count, size_t bytes)
+/* Moves `count` neighbouring blocks and flushes. Gives the number of copies made. */
+static long move_blocks(const window_t *w, bool put, size_t count, size_t bytes, bool flushes_each)
 {
     tiny_copies = 0;
-    for (size_t i = 0; i < count; i++)
-        issue(w, put, i * bytes, bytes);
-    OK(oriel_win_flush(1, w->win));
-    return tiny_copies;
-}
-
-static long flushed_locally(const window_t *w, bool put, size_t count)
-{
-    tiny_copies = 0;
-    for (size_t i = 0; i < count; i++) {
-        issue(w, put, i * BLOCK, BLOCK);
-        OK(oriel_win_flush_local(1, w->win));
+    for (size_t at = 0; at < count * bytes; at += bytes) {
+        const ptrdiff_t disp = byte_at(w, 1, at);
+        OK(put ? oriel_put(sent + at, bytes, ORIEL_BYTE, 1, disp, bytes, ORIEL_BYTE, w->win)
+               : oriel_get(data + at, bytes, ORIEL_BYTE, 1, disp, bytes, ORIEL_BYTE, w->win));
+        if (flushes_each)
+            OK(oriel_win_flush_local(1, w->win));
     }
     OK(oriel_win_flush(1, w->win));
     return tiny_copies;
+}
+
+static long burst(const window_t *w, bool put, size_t count, size_t bytes)
+{
+    return move_blocks(w, put, count, bytes, false);
 }
 
 static void get_until(const window_t *w, long wanted)
@@ -144,10 +135,10 @@ CASE(computing, long_bursts_go_by_message_for_a_while, .min_ranks = 2)
 static void flush_locally(const window_t *w)
 {
     enum { COUNT = 3 * BURST };
-    CHECK_EQ(flushed_locally(w, false, COUNT), COUNT * copies);
+    CHECK_EQ(move_blocks(w, false, COUNT, BLOCK, true), COUNT * copies);
     CHECK_BYTES(data, sent, (size_t)COUNT * BLOCK);
     fill_pattern(sent, (size_t)COUNT * BLOCK, 2);
-    CHECK_EQ(flushed_locally(w, true, COUNT), BURST * copies);
+    CHECK_EQ(move_blocks(w, true, COUNT, BLOCK, true), BURST * copies);
 }
 
 CASE(computing, a_local_flush_ends_only_a_burst_of_gets, .min_ranks = 2)
@@ -157,15 +148,18 @@ CASE(computing, a_local_flush_ends_only_a_burst_of_gets, .min_ranks = 2)
 
 static void be_refused(const window_t *w)
 {
-    for (int put = 1; put >= 0; put--) {
-        fill_pattern(sent, put ? BLOCK : 0, 2);
-        memset(data, 0, BLOCK);
-        refusal = EFAULT;
-        burst(w, put, 1, put ? BLOCK : WORD);
-        refusal = 0;
-        CHECK_BYTES(data, sent, put ? 0 : WORD);
-        await_sleep(w);
-    }
+    fill_pattern(sent, BLOCK, 2);
+    refusal = EFAULT;
+    burst(w, true, 1, BLOCK);
+    refusal = 0;
+    await_sleep(w);
+
+    memset(data, 0, BLOCK);
+    refusal = EFAULT;
+    burst(w, false, 1, WORD);
+    refusal = 0;
+    CHECK_BYTES(data, sent, WORD);
+    await_sleep(w);
 }
 
 CASE(computing, what_the_kernel_refuses_goes_by_message, .min_ranks = 2)
