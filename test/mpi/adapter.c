@@ -26,13 +26,7 @@ static void fails_saying(job_t job, const char *pattern)
 
 static void all_cases(const char *command, int hosts)
 {
-#ifdef FOR_OMPI
-    const int most = 4;
-#else
-    /* Over TCP with more ranks, MPICH 4.0 often hangs in its own MPI_Finalize. */
-    const int most = hosts == 2 ? 2 : 4;
-#endif
-    for (int ranks = 2; ranks <= most; ranks++)
+    for (int ranks = 2; ranks <= 4; ranks++)
         passes_on_oriel((job_t){.command = command, .ranks = ranks, .hosts = hosts});
 }
 
@@ -79,6 +73,17 @@ Test(adapter, starts_nothing_without_a_window)
         launch((job_t){.command = ONE_CASE "no_window_no_oriel", .ranks = 1}, job_run_ok);
     cr_assert_eq(count_lines(result.out, "^ok "), 1);
     job_result_free(&result);
+}
+
+/* MPICH 4.0 hangs in its MPI_Finalize if one rank has sent to another and not heard from it. */
+Test(adapter, ends_after_one_way_traffic_between_hosts)
+{
+    for (int ranks = 3; ranks <= 5; ranks++) {
+        job_result_t result = launch(
+            (job_t){.command = ONE_CASE "one_way_traffic", .ranks = ranks, .hosts = 2}, job_run_ok);
+        cr_assert_eq(count_lines(result.out, "^ok "), 1);
+        job_result_free(&result);
+    }
 }
 
 Test(adapter, names_the_cause_of_a_fatal_error)

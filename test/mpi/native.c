@@ -70,6 +70,13 @@ CASE(no_window_no_oriel, 1)
     check(!oriel_init(&params) && !oriel_finalize(), "%s", oriel_last_error());
 }
 
+CASE(one_way_traffic, 1)
+{
+    int sum = 0;
+    MPI_Reduce(&np, &sum, 1, MPI_INT, MPI_SUM, 0, WORLD);
+    check(me != 0 || sum == np * np, "the sum is %d", sum);
+}
+
 /* Lets a test show the adapter another release of the host. */
 int PMPI_Get_library_version(char *version, int *length)
 {

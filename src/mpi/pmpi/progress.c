@@ -13,7 +13,7 @@
 
 enum { IDLE_POLLS_PER_YIELD = 4 };
 
-static atomic_bool finalizing, leave_host_alone;
+static atomic_bool finalizing, all_have_met; /* Relaxed: the thread that sets them ends MPI. */
 static bool crowded;
 
 /* A preloaded library replaces calls in any program, also one whose handles are not MPICH's. */
@@ -150,51 +150,51 @@ int host_start(MPI_Comm comm)
 void host_progress(void *context)
 {
     (void)context;
-    if (runtime_is_running() && !atomic_load_explicit(&leave_host_alone, memory_order_relaxed))
+    if (runtime_is_running() && !atomic_load_explicit(&all_have_met, memory_order_relaxed))
         poll_host();
 }
 
+#if MPICH_NUMVERSION < 40200000
+
 /*
- * All ranks come here, also those that made no window.
- *
- * Over TCP, MPICH 4.0 hangs if a rank that is still in its last call answers a peer's goodbye: that
- * peer then stops listening. So the last wait is Oriel's, if all ranks have it.
+ * These versions flush each endpoint, and then stop polling to wait for the other ranks. Over TCP
+ * a flush needs an answer, so a rank hangs if its peer was quicker. But once all ranks have met,
+ * there is nothing left to deliver, and the endpoints can go with their worker.
  */
-static int wait_for_the_job(MPI_Comm comm, int key, void *team, void *state)
+typedef void *disconnect_t(void *endpoint);
+EXPORTED disconnect_t ucp_disconnect_nb;
+
+void *ucp_disconnect_nb(void *endpoint)
 {
-    (void)comm, (void)key, (void)state;
+    return atomic_load_explicit(&all_have_met, memory_order_relaxed)
+               ? NULL
+               : HOST(ucp_disconnect_nb)(endpoint);
+}
+
+#endif
+
+/* All ranks come here, also those that made no window. */
+static int wait_for_the_job(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
     MPI_Request barrier;
     int done = 0, code = PMPI_Ibarrier(MPI_COMM_WORLD, &barrier);
     while (!code && !done) {
         serve();
         code = PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
     }
-    atomic_store_explicit(&leave_host_alone, true, memory_order_relaxed);
-    if (!code && team)
-        code = from_oriel(oriel_team_barrier(team));
+    atomic_store_explicit(&all_have_met, true, memory_order_relaxed);
     requests_sweep();
-    return code;
-}
-
-/* Leaves `team` NULL unless Oriel runs on every rank. */
-static int find_job_team(oriel_team_t *team)
-{
-    int all_run = runtime_is_running();
-    int code = PMPI_Allreduce(MPI_IN_PLACE, &all_run, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    if (!code && all_run && runtime_team(MPI_COMM_WORLD, team))
-        *team = NULL; /* The job can end without it. */
     return code;
 }
 
 /* Callbacks on MPI_COMM_SELF may still use windows; those on MPI_COMM_WORLD run after them. */
 ENTRY(Finalize, void)
 {
-    oriel_team_t team = NULL;
-    int key, code = find_job_team(&team);
+    int key, code;
     atomic_store_explicit(&finalizing, true, memory_order_relaxed);
-    if (code ||
-        (code = PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, wait_for_the_job, &key, NULL)) ||
-        (code = PMPI_Comm_set_attr(MPI_COMM_WORLD, key, team)) ||
+    if ((code = PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, wait_for_the_job, &key, NULL)) ||
+        (code = PMPI_Comm_set_attr(MPI_COMM_WORLD, key, NULL)) ||
         (code = PMPI_Comm_free_keyval(&key)))
         return code;
     code = HOST(PMPI_Finalize)();
