@@ -35,17 +35,24 @@ static ucs_status_t tune_shared_memory(ucp_config_t *config)
     return code == UCS_OK ? ucp_config_modify(config, "MM_RX_BUFS_GROW", "128") : code;
 }
 
+/* Each of TCP's settings has a short name too, which is the only one that old versions can set. */
+#define USER_SETS_TCP(name) (getenv("UCX_TCP_" name) || getenv("UCX_" name))
+#define SET_TCP(config, name, value)                                                               \
+    ucp_config_modify(config, ucx_is_before(17) ? name : "TCP_" name, value)
+
 /*
  * Fragments of four times the size move large data a quarter faster. A sender assumes that its
  * receiver has the same size, so this must not depend on what else is set.
  */
 static ucs_status_t tune_tcp(ucp_config_t *config)
 {
+    _Static_assert(PARTS_MOST == 16, "a message in parts should be one fragment");
+    const ucs_status_t code = USER_SETS_TCP("MAX_IOV") ? UCS_OK : SET_TCP(config, "MAX_IOV", "16");
     ucx.tcp_fragment = PIECE_MOST;
-    if (getenv("UCX_TCP_RX_SEG_SIZE") || getenv("UCX_RX_SEG_SIZE"))
-        return UCS_OK;
+    if (code != UCS_OK || USER_SETS_TCP("RX_SEG_SIZE"))
+        return code;
     ucx.tcp_fragment = TAIL_MOST;
-    return ucp_config_modify(config, ucx_is_before(17) ? "RX_SEG_SIZE" : "TCP_RX_SEG_SIZE", "256k");
+    return SET_TCP(config, "RX_SEG_SIZE", "256k");
 }
 
 static oriel_status_t open_context(bool with_tcp)

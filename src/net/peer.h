@@ -23,6 +23,7 @@ enum {
     PIECE_LOCAL = 17344,
     PIECE_MOST = 62464, /* Linux sends this as one TCP packet, with jumbo frames too */
     TAIL_MOST = 4 * PIECE_MOST,
+    PARTS_MOST = 16, /* of a message that is gathered from several places: UCP takes no more */
 };
 
 struct peer {
@@ -32,6 +33,7 @@ struct peer {
     atomic_bool failed;
     bool same_host, rdma, device_atomics;
     bool by_memory;        /* UCX reaches it through shared memory */
+    bool gathers;          /* it is worth sending it a message in parts */
     bool is_linked;        /* for collectives: see collective.c */
     struct writer *writer; /* of the ring to it */
     unsigned small_sends;

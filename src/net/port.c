@@ -153,6 +153,25 @@ unsigned port_deliver_postponed(void)
     return count;
 }
 
+INLINE bool send_by_ucx(struct peer *peer, const void *head, size_t head_bytes, const void *data,
+                        size_t count, ucp_datatype_t datatype, struct completion *completion)
+{
+    ucp_request_param_t param = ucx_param(completion);
+    param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    param.flags = UCP_AM_SEND_FLAG_EAGER;
+    if (datatype != ucp_dt_make_contig(1)) { /* naming even the default costs UCP its short cut */
+        param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+        param.datatype = datatype;
+    }
+    sending = true;
+    ucs_status_ptr_t request =
+        ucp_am_send_nbx(peer->ep, AM_ID, head, head_bytes, data, count, &param);
+    sending = false;
+    if (UNLIKELY(worker.thread_asleep) && !list_empty(&postponed))
+        worker_wake_thread();
+    return ucx_pending(request, peer, completion);
+}
+
 bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,
                size_t tail_bytes, struct completion *completion)
 {
@@ -165,25 +184,27 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     if (UNLIKELY(tail_bytes > peer->tail) &&
         reference_send(peer, header, head_bytes, tail, tail_bytes, completion))
         return true;
-    ucp_request_param_t param = ucx_param(completion);
-    param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    param.flags = UCP_AM_SEND_FLAG_EAGER;
     const void *data = tail_bytes ? tail : header;
     size_t count = tail_bytes ? tail_bytes : head_bytes;
+    ucp_datatype_t datatype = ucp_dt_make_contig(1);
     if (peer->by_memory && count > RING_MESSAGE_MOST) {
         *completion = (struct completion){completion->done, peer, data, count};
-        param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
-        param.datatype = ucx.into_fragments;
+        datatype = ucx.into_fragments;
         data = completion;
         count = 1;
     }
-    sending = true;
-    ucs_status_ptr_t request = ucp_am_send_nbx(peer->ep, AM_ID, tail_bytes ? header : NULL,
-                                               tail_bytes ? head_bytes : 0, data, count, &param);
-    sending = false;
-    if (UNLIKELY(worker.thread_asleep) && !list_empty(&postponed))
-        worker_wake_thread();
-    return ucx_pending(request, peer, completion);
+    return send_by_ucx(peer, tail_bytes ? header : NULL, tail_bytes ? head_bytes : 0, data, count,
+                       datatype, completion);
+}
+
+bool port_send_parts(struct peer *peer, const struct iovec *parts, size_t count,
+                     struct completion *completion)
+{
+    _Static_assert(sizeof *parts == sizeof(ucp_dt_iov_t) &&
+                       offsetof(struct iovec, iov_len) == offsetof(ucp_dt_iov_t, length),
+                   "UCP's list is the system's");
+    return !peer_failed(peer) &&
+           send_by_ucx(peer, NULL, 0, parts, count, ucp_dt_make_iov(), completion);
 }
 
 static void post_done(struct completion *completion)

@@ -5,6 +5,8 @@
 
 #include "net/peer.h"
 
+#include <sys/uio.h>
+
 /* Received bytes have no alignment. */
 #define WIRE __attribute__((packed, may_alias))
 
@@ -91,6 +93,10 @@ size_t port_tail_most(struct peer *peer, bool may_refer);
 /* Whether the send goes on; if so, both buffers are in use until `completion` is done. */
 bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,
                size_t tail_bytes, struct completion *completion);
+
+/* The same for a peer that `gathers`. The parts, and their list, make up a header and a body. */
+bool port_send_parts(struct peer *peer, const struct iovec *parts, size_t count,
+                     struct completion *completion);
 
 /* A hint that a message to the peer will follow within about 100 ns. */
 void ring_expect_send(const struct peer *peer);

@@ -49,7 +49,8 @@ void target_kick(struct target *target, enum scope scope)
     if (ledgers_of[scope] & 1U << LEDGER_RECEIPTS)
         batch_ask_reply(target);
     else if (target->open && (scope == SCOPE_SENT ||
-                              (scope == SCOPE_LOCAL && ledger_first(target, LEDGER_LANDINGS))))
+                              (scope == SCOPE_LOCAL &&
+                               (target->open->linked || ledger_first(target, LEDGER_LANDINGS)))))
         batch_ship(target, 0);
 }
 

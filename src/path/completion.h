@@ -44,6 +44,7 @@ static inline void target_end_burst(struct target *target, enum scope scope)
     struct small_copies *small = &target->small_copies;
     if (scope == SCOPE_REMOTE || small->has_get)
         small->count = 0, small->has_get = false;
+    target->burst_blocks = 0;
     target->reached = false;
     target->has_paused = true;
     target->hub->copies = 0;

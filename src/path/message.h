@@ -18,6 +18,11 @@ struct parcel {
     size_t used, fetched;
     const void *tail;
     size_t tail_bytes;
+    size_t most; /* of its header and body */
+    /* With linked blocks, the message is a list of those and of the stretches between them. */
+    size_t linked, listed; /* the bytes of each kind in the list */
+    size_t part_count;
+    struct iovec parts[PARTS_MOST];
     struct header header;
     char body[PIECE_MOST];
 };
@@ -31,10 +36,32 @@ static inline struct header header_to(const struct target *target, uint8_t kind)
         .port = port_id_at(&hub->port, target->rank), .source = (uint32_t)hub->rank, .kind = kind};
 }
 
-static inline size_t parcel_room(const struct parcel *parcel, const struct target *target)
+static inline size_t parcel_room(const struct parcel *parcel)
 {
-    return target->peer->piece - sizeof parcel->header - parcel->used;
+    return parcel->most - sizeof parcel->header - parcel->used;
 }
+
+/* Whether it is sent from memory other than its own. */
+static inline bool parcel_borrows(const struct parcel *parcel)
+{
+    return parcel->tail || parcel->linked;
+}
+
+enum { LINK_FROM = 12 * 1024 };
+
+/*
+ * A send over TCP costs as much as 30 KiB of its data. So medium blocks may share a message without
+ * being copied into it.
+ */
+static inline bool is_worth_linking(const struct peer *peer, size_t bytes)
+{
+    return peer->gathers && bytes >= LINK_FROM && bytes < peer->tail / 4 * 3;
+}
+
+/* The longest block that can be linked after `head` more bytes of body; 0 if that is too little. */
+size_t parcel_link_room(const struct parcel *parcel, size_t head);
+/* Makes a block follow the body so far, as if it were packed there. It excludes a tail. */
+void parcel_link(struct parcel *parcel, const void *block, size_t bytes);
 
 /*
  * How much of a piece to pack before its first parcel leaves, or SIZE_MAX for all that fits. What
@@ -114,7 +141,10 @@ static inline bool batch_meets_gate(const struct target *target)
     return target->opening || target->fenced != hub_fences(target->hub);
 }
 
-oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece);
+static inline bool reply_is_due(const struct target *target)
+{
+    return (int32_t)(target->asked - target->acked) > 0;
+}
 
 /* Sends the open batch, if any, and opens another; NULL if the target has failed. */
 struct parcel *batch_renew(struct target *target);
@@ -158,7 +188,7 @@ INLINE oriel_status_t batch_add_record(struct target *target, struct action acti
         more <= TINY_MOST && (action_fetches(action) || !(action.flags & ACTION_SCATTERED));
     if (UNLIKELY(!parcel ||
                  sizeof parcel->header + parcel->used + sizeof(struct record) + more >
-                     (hurries ? target->peer->stride : target->peer->piece) ||
+                     MIN(hurries ? target->peer->stride : SIZE_MAX, parcel->most) ||
                  batch_has_fetched_enough(parcel, action)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);
@@ -207,6 +237,10 @@ void batch_hurry(struct target *target);
 void batch_release_held(struct target *target);
 /* Waits until the target has granted the lock, or seen the post, of the current epoch. */
 oriel_status_t batch_confirm(struct target *target);
+
+/* append.c: a piece, as any number of records. */
+
+oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece);
 
 /* listing.c: crumbs, as one record. */
 

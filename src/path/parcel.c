@@ -19,16 +19,56 @@ struct parcel *parcel_new(struct target *target, uint8_t kind)
     }
     parcel->flight = (struct flight){.completion.done = parcel_done, .target = target};
     parcel->used = parcel->fetched = parcel->tail_bytes = 0;
+    parcel->linked = parcel->listed = parcel->part_count = 0;
+    parcel->most = target->peer->piece;
     parcel->tail = NULL;
     parcel->header = header_to(target, kind);
     return parcel;
 }
 
+size_t parcel_link_room(const struct parcel *parcel, size_t head)
+{
+    const size_t most = parcel->flight.target->peer->tail,
+                 taken = sizeof parcel->header + parcel->used + parcel->linked + head;
+    const bool fits = !parcel->tail && parcel->part_count + 2 < PARTS_MOST &&
+                      parcel_room(parcel) >= head && taken + GRAIN_MOST <= most;
+    return fits ? most - taken : 0;
+}
+
+/* Lists the stretch of the body since the last linked block, if there is any. */
+static void end_stretch(struct parcel *parcel)
+{
+    const size_t bytes = sizeof parcel->header + parcel->used - parcel->listed;
+    if (bytes)
+        parcel->parts[parcel->part_count++] =
+            (struct iovec){(char *)&parcel->header + parcel->listed, bytes};
+    parcel->listed += bytes;
+}
+
+void parcel_link(struct parcel *parcel, const void *block, size_t bytes)
+{
+    end_stretch(parcel);
+    parcel->parts[parcel->part_count++] = (struct iovec){(void *)block, bytes};
+    parcel->linked += bytes;
+    parcel->most = MIN(parcel->most, parcel->flight.target->peer->tail - parcel->linked);
+}
+
+/* Whether the send goes on. */
+static bool start_send(struct parcel *parcel)
+{
+    struct flight *flight = &parcel->flight;
+    if (LIKELY(!parcel->linked))
+        return port_send(flight->target->peer, &parcel->header, parcel->used, parcel->tail,
+                         parcel->tail_bytes, &flight->completion);
+    end_stretch(parcel);
+    return port_send_parts(flight->target->peer, parcel->parts, parcel->part_count,
+                           &flight->completion);
+}
+
 void parcel_send(struct parcel *parcel, enum ledger ledger)
 {
     struct flight *flight = &parcel->flight;
-    if (!port_send(flight->target->peer, &parcel->header, parcel->used, parcel->tail,
-                   parcel->tail_bytes, &flight->completion)) {
+    if (!start_send(parcel)) {
         list_remove(&flight->item.link);
         pool_put(&parcels, parcel);
     } else if (ledger != LEDGERS) {

@@ -11,7 +11,7 @@ static void fetch(struct target *origin, const struct region *region, struct act
         struct parcel *reply = reply_open(origin, MIN(rest.bytes - rest.used, GRAIN_MOST));
         if (!reply)
             return;
-        const size_t room = parcel_room(reply, origin);
+        const size_t room = parcel_room(reply);
         struct piece piece = piece_take(&rest, MIN(room, part), element_grain(action.element));
         piece.side[SIDE_RESULT] = side_at(reply->body + reply->used, piece.bytes);
         regions_apply(origin->hub, region, action, &piece);
@@ -167,9 +167,26 @@ static const char *serve_small(struct target *origin, const char *at, const char
     return at;
 }
 
+/*
+ * Whether the reply to the get before `at` may be sent straight from the window: nothing else in
+ * the batch must change that, or let others in. `gets_end` spares later gets the same search.
+ */
+static bool is_followed_by_gets(const struct message *message, const char *at,
+                                const char **gets_end)
+{
+    const char *end = message->body + message->body_bytes;
+    for (*gets_end = MAX(*gets_end, at); (size_t)(end - *gets_end) >= sizeof(struct record);
+         *gets_end += sizeof(struct record)) {
+        const struct record *record = (const struct record *)*gets_end;
+        if (record->verb != VERB_GET || record->flags & (RECORD_STRIDED | RECORD_LISTED))
+            break;
+    }
+    return *gets_end == end && !(message->header->flags & BATCH_CLOSINGS);
+}
+
 bool serve_records(struct target *origin, const struct message *message)
 {
-    const char *at = message->body, *end = at + message->body_bytes;
+    const char *at = message->body, *end = at + message->body_bytes, *gets_end = at;
     for (size_t fetched = 0; (at = serve_small(origin, at, end, &fetched)) < end;) {
         const struct record *record = (const struct record *)at;
         if (UNLIKELY((size_t)(end - at) < sizeof *record))
@@ -180,7 +197,7 @@ bool serve_records(struct target *origin, const struct message *message)
                 return false;
             continue;
         }
-        const struct action action = {record->verb, record->element, record->op, record->flags};
+        struct action action = {record->verb, record->element, record->op, record->flags};
         if (action.flags & RECORD_LISTED) {
             fetched += action_fetches(action) ? record->bytes : 0;
             if (!may_fetch(fetched) || !(at = serve_crumbs(origin, action, record, end)))
@@ -206,6 +223,9 @@ bool serve_records(struct target *origin, const struct message *message)
         at += in_tail ? 0 : sent;
         if (UNLIKELY(in_tail && message->tail_owner))
             return perform_from_afar(origin, action, piece, message);
+        if (action.verb == VERB_GET && piece.blocks == 1 && is_worth_linking(origin->peer, bytes) &&
+            is_followed_by_gets(message, at, &gets_end))
+            action.flags |= RECORD_LARGE;
         perform(origin, action, &piece);
     }
     return true;

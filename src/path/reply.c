@@ -7,7 +7,7 @@ void reply_send(struct target *origin, uint32_t finished)
     origin->reply = NULL;
     reply->header.sequence = origin->replied++;
     reply->header.fence = (uint16_t)(origin->batches.next + finished);
-    parcel_send(reply, reply->tail ? LEDGER_LOANS : LEDGERS);
+    parcel_send(reply, parcel_borrows(reply) ? LEDGER_LOANS : LEDGERS);
 }
 
 struct parcel *reply_renew(struct target *origin)
@@ -38,15 +38,36 @@ void reply_refuse(struct target *origin, oriel_status_t status, uint64_t address
     reply_note(origin, REPLY_FAULT, &note, sizeof note, NULL, 0);
 }
 
+/* Each of these two lends as much as one reply can take, and returns that; 0 if the origin has
+ * failed. */
+
+static size_t lend_linked(struct target *origin, const char *memory, size_t bytes)
+{
+    struct parcel *reply = origin->reply;
+    if ((!reply || !parcel_link_room(reply, 0)) && !(reply = reply_renew(origin)))
+        return 0;
+    const size_t part = MIN(bytes, parcel_link_room(reply, 0));
+    parcel_link(reply, memory, part);
+    return part;
+}
+
+static size_t lend_as_tail(struct target *origin, struct action get, const char *memory,
+                           size_t bytes)
+{
+    struct parcel *reply = reply_renew(origin);
+    if (!reply)
+        return 0;
+    const size_t room = parcel_tail_room(reply, origin, is_worth_a_reference(get, bytes));
+    reply->tail = memory;
+    return reply->tail_bytes = MIN(bytes, room & -(size_t)CACHE_LINE);
+}
+
 void reply_lend(struct target *origin, struct action get, const char *memory, size_t bytes)
 {
     if (!list_linked(&origin->borrowing))
         list_append(&origin->hub->borrowers, &origin->borrowing);
-    for (struct parcel *reply; bytes && (reply = reply_renew(origin));) {
-        const size_t room = parcel_tail_room(reply, origin, is_worth_a_reference(get, bytes));
-        reply->tail = memory;
-        reply->tail_bytes = MIN(bytes, room & -(size_t)CACHE_LINE);
-        memory += reply->tail_bytes;
-        bytes -= reply->tail_bytes;
-    }
+    const bool links = is_worth_linking(origin->peer, bytes);
+    for (size_t part = 1; bytes && part; memory += part, bytes -= part)
+        part =
+            links ? lend_linked(origin, memory, bytes) : lend_as_tail(origin, get, memory, bytes);
 }

@@ -15,8 +15,7 @@ struct parcel *reply_renew(struct target *origin);
 INLINE struct parcel *reply_open(struct target *origin, size_t bytes)
 {
     struct parcel *reply = origin->reply;
-    return reply && !reply->tail && parcel_room(reply, origin) >= bytes ? reply
-                                                                        : reply_renew(origin);
+    return reply && !reply->tail && parcel_room(reply) >= bytes ? reply : reply_renew(origin);
 }
 
 /* Sends a note in the stream of replies. */

@@ -26,6 +26,7 @@ enum {
     BATCH_FENCE = 64, /* the origin has arrived at a round of the barrier */
     BATCH_REPLY = 128,
     BATCH_LOCKS = BATCH_SHARED | BATCH_EXCLUSIVE,
+    BATCH_CLOSINGS = BATCH_UNLOCK | BATCH_COMPLETE | BATCH_FENCE,
 };
 
 /* What a reply holds. */
@@ -41,7 +42,7 @@ struct WIRE record {
 enum {
     RECORD_COUNTED = 1, /* ACTION_COUNTED */
     RECORD_STRIDED = 2,
-    RECORD_LARGE = 4, /* it ends its batch, and its data is not copied: it goes as a tail */
+    RECORD_LARGE = 4, /* it ends its batch, and its data or its reply is no copy */
     RECORD_LISTED = 8,
     /* ACTION_IN_FRAGMENTS travels as it is. */
 };

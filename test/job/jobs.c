@@ -18,6 +18,7 @@ typedef struct {
 
 #define RDMA "ORIEL_PATHS=rdma "
 #define MESSAGE "ORIEL_PATHS=message "
+#define TCP MESSAGE "UCX_TLS=tcp,self "
 #define ANY "ORIEL_PATHS=direct,rdma,message "
 
 /* clang-format off */
@@ -99,6 +100,15 @@ Test(message, traffic)
 {
     run((setting_t){{.ranks = 2, .env = MESSAGE "ORIEL_PROGRESS=off"}, .used = "message"},
         "traffic");
+}
+
+Test(tcp, bursts)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY, .hosts = 2}}, "bursts");
+    run((setting_t){.job = {.ranks = 2, .env = TCP "TEST_SHUFFLE=2"}}, "bursts");
+    run((setting_t){.job = {.ranks = 2, .env = TCP "UCX_TCP_MAX_IOV=3 UCX_TCP_RX_SEG_SIZE=64k"}},
+        "bursts");
+    run((setting_t){.job = {.ranks = 2, .env = TCP "ORIEL_PROGRESS=off"}}, "links");
 }
 
 /* Nothing would answer a recall while that rank computes. */
