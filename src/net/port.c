@@ -157,12 +157,9 @@ INLINE bool send_by_ucx(struct peer *peer, const void *head, size_t head_bytes, 
                         size_t count, ucp_datatype_t datatype, struct completion *completion)
 {
     ucp_request_param_t param = ucx_param(completion);
-    param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_DATATYPE;
     param.flags = UCP_AM_SEND_FLAG_EAGER;
-    if (datatype != ucp_dt_make_contig(1)) { /* naming even the default costs UCP its short cut */
-        param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
-        param.datatype = datatype;
-    }
+    param.datatype = datatype;
     sending = true;
     ucs_status_ptr_t request =
         ucp_am_send_nbx(peer->ep, AM_ID, head, head_bytes, data, count, &param);

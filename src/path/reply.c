@@ -38,8 +38,7 @@ void reply_refuse(struct target *origin, oriel_status_t status, uint64_t address
     reply_note(origin, REPLY_FAULT, &note, sizeof note, NULL, 0);
 }
 
-/* Each of these two lends as much as one reply can take, and returns that; 0 if the origin has
- * failed. */
+/* These two lend what one reply can take, and return its size; 0 if the origin has failed. */
 
 static size_t lend_linked(struct target *origin, const char *memory, size_t bytes)
 {
