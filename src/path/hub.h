@@ -130,7 +130,7 @@ struct target {
     unsigned fenced;                /* this rank's count of fences at its last batch */
     bool reached;                   /* reach.c has begun a burst, which the next flush ends */
     bool has_paused;                /* no batch has followed the last flush */
-    uint8_t burst_blocks;           /* since the last flush or request: see joins_burst() */
+    uint8_t burst_blocks;           /* since the last flush: see joins_burst() */
     struct small_copies small_copies;
     unsigned misses; /* of a key, in reach.c */
     int lost_to;     /* 1 + the rank that failed while it held the lock, or 0 */

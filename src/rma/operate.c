@@ -165,7 +165,8 @@ static oriel_status_t issue_with_request(struct job *job)
         return OUT_OF_MEMORY("a request");
     const bool burst = target->reached;
     const unsigned copies = target->hub->copies;
-    target->burst_blocks = 0; /* a linked block would keep its request waiting for a send */
+    if (action_sends(job->action)) /* a linked block would keep its request waiting for a send */
+        target->burst_blocks = 0;
     const oriel_status_t status = issue(job);
     if (job->action.verb == VERB_GET) /* it begins no burst, since no flush need ever follow */
         target->reached = burst, target->hub->copies = copies;
