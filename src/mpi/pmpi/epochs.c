@@ -22,13 +22,33 @@
         WITH_WINDOW(from_oriel(oriel_win_##name(assertions_of(mode), w->native)));                 \
     }
 
+/* Relaxed: whatever hands a reused handle to another thread orders this too. */
+static _Atomic uint64_t group_era = 1;
+
+ENTRY(Group_free, MPI_Group *group)
+{
+    atomic_fetch_add_explicit(&group_era, 1, memory_order_relaxed);
+    return HOST(PMPI_Group_free)(group);
+}
+
+ALWAYS_INLINE int group_learn(struct known_group *known, MPI_Group group, const struct window *w)
+{
+    const uint64_t era = atomic_load_explicit(&group_era, memory_order_relaxed);
+    if (known->handle == group && known->era == era)
+        return MPI_SUCCESS;
+    int error = group_translate(group, w->group, &known->ranks);
+    known->handle = group;
+    known->era = error ? 0 : era;
+    return error;
+}
+
 #define ON_GROUP(name)                                                                             \
     ENTRY(Win_##name, MPI_Group group, int mode, MPI_Win win)                                      \
     {                                                                                              \
         int error;                                                                                 \
-        WITH_WINDOW((error = group_translate(group, w->group, &w->name##ed))                       \
+        WITH_WINDOW((error = group_learn(&w->name##ed, group, w))                                  \
                         ? error                                                                    \
-                        : rma_on_group(oriel_win_##name, &w->name##ed, mode, w->native));          \
+                        : rma_on_group(oriel_win_##name, &w->name##ed.ranks, mode, w->native));    \
     }
 
 ON_WINDOW(complete)

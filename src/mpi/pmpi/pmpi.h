@@ -14,6 +14,7 @@
 #include "mpi/common/handles.h"
 #include "mpi/common/windows.h"
 
+#include <dlfcn.h>
 #include <stdbool.h>
 
 #define ENTRY_AS(prefix, name, ...)                                                                \
@@ -22,14 +23,33 @@
 #define ENTRY(name, ...) ENTRY_AS(MPI, name, __VA_ARGS__)
 
 /* MPICH's own version of the entry point that uses this. */
-#define HOST(function) ((__typeof__(function) *)host_symbol(#function))
-void *host_symbol(const char *name);
+#define HOST(function)                                                                             \
+    __extension__({                                                                                \
+        static void *_Atomic found;                                                                \
+        (__typeof__(function) *)host_symbol(#function, &found);                                    \
+    })
+
+/* Relaxed: every thread finds the same address. */
+ALWAYS_INLINE void *host_symbol(const char *name, void *_Atomic *found)
+{
+    void *symbol = atomic_load_explicit(found, memory_order_relaxed);
+    if (UNLIKELY(!symbol))
+        atomic_store_explicit(found, symbol = dlsym(RTLD_NEXT, name), memory_order_relaxed);
+    return symbol;
+}
+
+/* The group of the last post or start. Its handle stands for it until the program frees a group. */
+struct known_group {
+    MPI_Group handle;
+    uint64_t era; /* 0 if there is none. */
+    struct group_ranks ranks;
+};
 
 struct window {
     oriel_win_t native;
     MPI_Win handle;
     MPI_Group group;
-    struct group_ranks posted, started;
+    struct known_group posted, started;
     MPI_Errhandler handler;
     struct window_memory memory;
     int disp_unit; /* Its attribute points to an `int`. */

@@ -5,7 +5,6 @@
 #include "mpi/common/runtime.h"
 #include "pmpi.h"
 
-#include <dlfcn.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,11 +24,6 @@ __attribute__((constructor)) static void refuse_other_libraries(void)
     (void)fprintf(stderr, "oriel: liboriel_mpich.so needs a program linked with MPICH's own ABI; "
                           "with Open MPI, use the osc component\n");
     _exit(EXIT_FAILURE);
-}
-
-void *host_symbol(const char *name)
-{
-    return dlsym(RTLD_NEXT, name);
 }
 
 static bool has_world(void)
@@ -83,19 +77,10 @@ static void poll_host(void)
  */
 typedef unsigned worker_progress_t(void *worker);
 EXPORTED worker_progress_t ucp_worker_progress;
-static worker_progress_t find_and_progress;
 
-/* Relaxed: nothing else is handed over by them. */
-static worker_progress_t *_Atomic real_progress = find_and_progress;
+/* Relaxed: nothing else is handed over by it. */
 static void *_Atomic host_worker;
 static _Thread_local bool seeks_host_worker;
-
-static unsigned find_and_progress(void *worker)
-{
-    worker_progress_t *real = HOST(ucp_worker_progress);
-    atomic_store_explicit(&real_progress, real, memory_order_relaxed);
-    return real(worker);
-}
 
 unsigned ucp_worker_progress(void *worker)
 {
@@ -104,17 +89,16 @@ unsigned ucp_worker_progress(void *worker)
         serve();
     else if (!host && seeks_host_worker)
         atomic_store_explicit(&host_worker, worker, memory_order_relaxed);
-    return atomic_load_explicit(&real_progress, memory_order_relaxed)(worker);
+    return HOST(ucp_worker_progress)(worker);
 }
 
 /* Asking after an unfinished request turns that loop once, and needs no communicator. */
 static MPI_Request unfinished;
-static __typeof__(PMPI_Request_get_status) *get_status;
 
 static void poll_host(void)
 {
     int done;
-    (void)get_status(unfinished, &done, MPI_STATUS_IGNORE);
+    (void)HOST(PMPI_Request_get_status)(unfinished, &done, MPI_STATUS_IGNORE);
 }
 
 static int hook_progress(void)
@@ -122,7 +106,6 @@ static int hook_progress(void)
     int error = request_make_endless(&unfinished);
     if (error)
         return error;
-    get_status = HOST(PMPI_Request_get_status);
     seeks_host_worker = true;
     poll_host();
     seeks_host_worker = false;

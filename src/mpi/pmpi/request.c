@@ -112,12 +112,9 @@ int request_watch(oriel_request_t native, MPI_Request *handle)
 #define POLLING_FIRST(name, parameters, arguments)                                                 \
     ENTRY(name, UNWRAP parameters)                                                                 \
     {                                                                                              \
-        static __typeof__(PMPI_##name) *_Atomic host;                                              \
-        if (!atomic_load_explicit(&host, memory_order_relaxed))                                    \
-            atomic_store_explicit(&host, HOST(PMPI_##name), memory_order_relaxed);                 \
         (void)oriel_progress();                                                                    \
         (void)requests_poll();                                                                     \
-        return atomic_load_explicit(&host, memory_order_relaxed) arguments;                        \
+        return HOST(PMPI_##name) arguments;                                                        \
     }
 #define UNWRAP(...) __VA_ARGS__
 

@@ -19,8 +19,8 @@ static int destroy(MPI_Datatype handle, int key, void *value, void *state)
     handle_remove(&windows, (handle_t)handle);
     int code = w->group == MPI_GROUP_NULL ? MPI_SUCCESS : PMPI_Group_free(&w->group);
     int released = handler_release(w->handler);
-    free(w->posted.ranks);
-    free(w->started.ranks);
+    free(w->posted.ranks.ranks);
+    free(w->started.ranks.ranks);
     free(w);
     return code ? code : released;
 }
