@@ -68,10 +68,9 @@ static bool joins_burst(struct target *target, const struct piece *rest)
 {
     if (!is_worth_linking(target->peer, rest->bytes) || rest->bytes - rest->used < LINK_FROM)
         return false;
-    if (target->burst_blocks == PROMPT_BLOCKS)
-        return target->open || reply_is_due(target);
-    target->burst_blocks++;
-    return false;
+    if (!rest->used && target->burst_blocks <= PROMPT_BLOCKS)
+        target->burst_blocks++;
+    return target->burst_blocks > PROMPT_BLOCKS && (target->open || reply_is_due(target));
 }
 
 /* The target links what a packed get fetches, if it can. */
