@@ -111,18 +111,41 @@ static void acc_512(void)
     acc(0, 64), flush();
 }
 
+static void series(void (*op)(int, int), int blocks, int length, int stride)
+{
+    for (int i = 0; i < blocks; i++)
+        op(stride * i, length);
+    flush();
+}
+
 static void put_4x16k(void)
 {
-    for (int i = 0; i < 4; i++)
-        put(2048 * i, 2048);
-    flush();
+    series(put, 4, 2048, 2048);
+}
+static void put_64x16k(void)
+{
+    series(put, 64, 2048, 2048);
+}
+static void get_32x32k(void)
+{
+    series(get, 32, 4096, 4096);
+}
+static void put_16x64k(void)
+{
+    series(put, 16, 8192, 8192);
+}
+static void acc_16x64k(void)
+{
+    series(acc, 16, 8192, 8192);
+}
+static void get_8x128k(void)
+{
+    series(get, 8, 16384, 16384);
 }
 
 static void burst(void (*op)(int, int))
 {
-    for (int i = 0; i < BURST; i++)
-        op(16 * i, 1);
-    flush();
+    series(op, BURST, 1, 16);
 }
 
 static void put_burst(void)
@@ -442,6 +465,11 @@ static const struct extra {
     {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"fresh_patch", fresh_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"once_index", once_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
+    {"bulk", {"put_64x16k", put_64x16k, LOCK_ALL, WRITES, 1, WORDS, WORDS}, PAIR, 0},
+    {"bulk", {"get_32x32k", get_32x32k, LOCK_ALL, READS, 1, WORDS, WORDS}, PAIR, 0},
+    {"bulk", {"put_16x64k", put_16x64k, LOCK_ALL, WRITES, 1, WORDS, WORDS}, PAIR, 0},
+    {"bulk", {"acc_16x64k", acc_16x64k, LOCK_ALL, ADDS, 1, WORDS, WORDS}, PAIR, 0},
+    {"bulk", {"get_8x128k", get_8x128k, LOCK_ALL, READS, 1, WORDS, WORDS}, PAIR, 0},
 };
 
 static void open_window(const struct cell *c)
