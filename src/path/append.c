@@ -36,8 +36,7 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
     }
     parcel->used = (size_t)(at - parcel->body);
     if (way == LINKED) {
-        if (!parcel->linked)
-            ledger_add(parcel->flight.target, LEDGER_TAILS, &parcel->flight.item);
+        parcel_enter(parcel, LEDGER_TAILS);
         parcel_link(parcel, (const void *)piece->side[SIDE_ORIGIN].at, bytes);
     } else if (bytes && way == ALONE) {
         parcel->tail = (const void *)piece->side[SIDE_ORIGIN].at;

@@ -56,15 +56,11 @@ static void ship(struct target *target, unsigned flags)
         target->unasked = 0;
     }
     parcel->header.flags |= (uint8_t)flags;
-    /* With linked blocks, it has stood in its ledger since the first. */
-    const enum ledger ledger = parcel->linked ? LEDGERS
-                               : parcel->tail ? LEDGER_TAILS
-                                              : LEDGER_COPIES;
+    const enum ledger ledger = parcel_borrows(parcel) ? LEDGER_TAILS : LEDGER_COPIES;
     if (LIKELY(list_empty(&target->held)) && may_leave(parcel, target)) {
         parcel_send(parcel, ledger);
     } else {
-        if (ledger != LEDGERS)
-            ledger_add(target, ledger, &parcel->flight.item);
+        parcel_enter(parcel, ledger);
         list_append(&target->held, &parcel->link);
     }
 }

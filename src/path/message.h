@@ -47,6 +47,13 @@ static inline bool parcel_borrows(const struct parcel *parcel)
     return parcel->tail || parcel->linked;
 }
 
+/* A parcel stands in one ledger, with the ticket that it got first. */
+static inline void parcel_enter(struct parcel *parcel, enum ledger ledger)
+{
+    if (!list_linked(&parcel->flight.item.link))
+        ledger_add(parcel->flight.target, ledger, &parcel->flight.item);
+}
+
 enum { LINK_FROM = 12 * 1024 };
 
 /*

@@ -67,12 +67,11 @@ static bool start_send(struct parcel *parcel)
 
 void parcel_send(struct parcel *parcel, enum ledger ledger)
 {
-    struct flight *flight = &parcel->flight;
     if (!start_send(parcel)) {
-        list_remove(&flight->item.link);
+        list_remove(&parcel->flight.item.link);
         pool_put(&parcels, parcel);
     } else if (ledger != LEDGERS) {
-        ledger_add(flight->target, ledger, &flight->item);
+        parcel_enter(parcel, ledger);
     }
 }
 

@@ -16,6 +16,14 @@ static void passes_on_oriel(job_t job)
     job_result_free(&result);
 }
 
+/* For one case, which leaves no statistics. */
+static void passes_without_a_window(job_t job)
+{
+    job_result_t result = launch(job, job_run_ok);
+    cr_assert_eq(count_lines(result.out, "^ok "), 1);
+    job_result_free(&result);
+}
+
 static void fails_saying(job_t job, const char *pattern)
 {
     job_result_t result = launch(job, job_run);
@@ -69,21 +77,15 @@ Test(adapter, takes_settings_from_the_environment)
 
 Test(adapter, starts_nothing_without_a_window)
 {
-    job_result_t result =
-        launch((job_t){.command = ONE_CASE "no_window_no_oriel", .ranks = 1}, job_run_ok);
-    cr_assert_eq(count_lines(result.out, "^ok "), 1);
-    job_result_free(&result);
+    passes_without_a_window((job_t){.command = ONE_CASE "no_window_no_oriel", .ranks = 1});
 }
 
 /* MPICH 4.0 hangs in its MPI_Finalize if one rank has sent to another and not heard from it. */
 Test(adapter, ends_after_one_way_traffic_between_hosts)
 {
-    for (int ranks = 3; ranks <= 5; ranks++) {
-        job_result_t result = launch(
-            (job_t){.command = ONE_CASE "one_way_traffic", .ranks = ranks, .hosts = 2}, job_run_ok);
-        cr_assert_eq(count_lines(result.out, "^ok "), 1);
-        job_result_free(&result);
-    }
+    for (int ranks = 3; ranks <= 5; ranks++)
+        passes_without_a_window(
+            (job_t){.command = ONE_CASE "one_way_traffic", .ranks = ranks, .hosts = 2});
 }
 
 Test(adapter, names_the_cause_of_a_fatal_error)
