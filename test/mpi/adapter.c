@@ -3,6 +3,7 @@
 #include "launch.h"
 
 #include <criterion/criterion.h>
+#include <sched.h>
 
 #define CASES "test/mpi/cases-" MPI
 #define ONE_CASE CASES " create serialized "
@@ -113,6 +114,21 @@ Test(adapter, works_when_linked)
 {
     passes_on_oriel(
         (job_t){.command = "test/mpi/linked-mpich create serialized", .ranks = 3, .options = ""});
+}
+
+/* Each rank, and the shell that waits for it, is bound to one core. */
+#define WRAPPED "-bind-to hwthread sh -c '\"$@\"; exit' sh " ONE_CASE
+
+Test(adapter, yields_only_with_more_ranks_than_cores)
+{
+    cpu_set_t cores;
+    cr_assert_eq(sched_getaffinity(0, sizeof cores, &cores), 0);
+    if (CPU_COUNT(&cores) > 1)
+        passes_on_oriel((job_t){.command = WRAPPED "idle_polls_never_yield", .ranks = 2});
+    CPU_ZERO(&cores);
+    CPU_SET(sched_getcpu(), &cores);
+    cr_assert_eq(sched_setaffinity(0, sizeof cores, &cores), 0);
+    passes_on_oriel((job_t){.command = ONE_CASE "idle_polls_yield", .ranks = 2});
 }
 #endif
 

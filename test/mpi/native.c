@@ -4,6 +4,9 @@
 
 #include <dlfcn.h>
 #include <oriel_mpi.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 CASE(native_handle, 2)
 {
@@ -86,4 +89,34 @@ int PMPI_Get_library_version(char *version, int *length)
         return host(version, length);
     *length = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "%s", pretended);
     return MPI_SUCCESS;
+}
+
+static _Thread_local long yields;
+
+int sched_yield(void)
+{
+    yields++;
+    return (int)syscall(SYS_sched_yield);
+}
+
+static long yields_in_idle_polls(void)
+{
+    MPI_Win win;
+    int *mem = open_window(1, sizeof *mem, NULL, &win);
+    yields = 0;
+    for (int i = 0, flag; i < 1000; i++)
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &flag, MPI_STATUS_IGNORE);
+    const long counted = yields;
+    close_window(&win, mem);
+    return counted;
+}
+
+CASE(idle_polls_yield, 1)
+{
+    check(yields_in_idle_polls() > 0, "no poll yielded");
+}
+
+CASE(idle_polls_never_yield, 1)
+{
+    check(yields_in_idle_polls() == 0, "a poll yielded");
 }

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { IDLE_POLLS_PER_YIELD = 4 };
@@ -114,12 +115,24 @@ static int hook_progress(void)
 
 #endif
 
+/* The parent may be a script or a profiler. Hydra has made the socket that it gives each rank. */
+static pid_t launcher(void)
+{
+    struct ucred maker;
+    socklen_t bytes = sizeof maker;
+    const char *socket = getenv("PMI_FD");
+    return socket && !getsockopt((int)strtol(socket, NULL, 10), SOL_SOCKET, SO_PEERCRED, &maker,
+                                 &bytes)
+               ? maker.pid
+               : getppid();
+}
+
 /* A rank may be bound to one core, so the job's cores are taken from the launcher. */
 static bool has_more_ranks_than_cores(void)
 {
     cpu_set_t cores;
     const char *ranks_here = getenv("MPI_LOCALNRANKS");
-    return ranks_here && !sched_getaffinity(getppid(), sizeof cores, &cores) &&
+    return ranks_here && !sched_getaffinity(launcher(), sizeof cores, &cores) &&
            strtol(ranks_here, NULL, 10) > CPU_COUNT(&cores);
 }
 
