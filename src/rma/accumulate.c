@@ -106,6 +106,24 @@ static NOINLINE oriel_status_t accumulate_plain(const void *origin, size_t count
     return accumulate_any(origin, count, type, target, disp, count, type, op, win);
 }
 
+/* It stands apart, since the registers that other paths need would cost a small block a tenth. */
+static NOINLINE oriel_status_t accumulate_direct(const void *origin, size_t count,
+                                                 oriel_type_t type, int target, ptrdiff_t disp,
+                                                 oriel_op_t op, oriel_win_t win)
+{
+    struct action action = action_of(VERB_ACCUMULATE, op, 0);
+    struct target *direct = NULL;
+    size_t at = 0;
+    const size_t bytes =
+        is_fast(win, target, &direct) ? small_bytes(origin, count, type, direct, disp, &at) : 0;
+    action.element = (uint8_t)(uintptr_t)type;
+    if (UNLIKELY(!bytes || !is_in_one_stripe(at, bytes) || !action_fits(action)))
+        return accumulate_plain(origin, count, type, target, disp, op, win);
+    const struct piece block = piece_of_block(at, bytes, origin, NULL);
+    stripe_update(&win->hub, direct->control, direct->memory, action, &block);
+    return nudge_after(direct);
+}
+
 /* Its arguments fit in registers, so that the short cut need keep no others. */
 static NOINLINE oriel_status_t accumulate_one(const void *origin, oriel_op_t op, oriel_type_t type,
                                               int target, ptrdiff_t disp, oriel_win_t win)
@@ -122,7 +140,7 @@ oriel_status_t oriel_accumulate(const void *origin, size_t origin_count, oriel_t
         return accumulate_any(origin, origin_count, origin_type, target, disp, target_count,
                               target_type, op, win);
     if (UNLIKELY(origin_count != 1))
-        return accumulate_plain(origin, origin_count, origin_type, target, disp, op, win);
+        return accumulate_direct(origin, origin_count, origin_type, target, disp, op, win);
     if (update_mapped_word(win, target, disp, VERB_ACCUMULATE, op, origin_type, origin, NULL, NULL,
                            &done))
         return nudge_after(done);

@@ -79,6 +79,15 @@ INLINE size_t plain_bytes(oriel_type_t type, size_t count)
     return bytes;
 }
 
+/* The size and place of a plain block within a direct target, if too small for a sweep; else 0. */
+INLINE size_t small_bytes(const void *origin, size_t count, oriel_type_t type,
+                          const struct target *direct, ptrdiff_t disp, size_t *at)
+{
+    const size_t bytes = plain_bytes(type, count);
+    const bool fits = bytes && bytes < SWEEP_LEAST && origin && locate(direct, disp, bytes, at);
+    return LIKELY(fits) ? bytes : 0;
+}
+
 /* For a small block in the region that this rank used last; else false, with nothing done. */
 bool operate_attached(struct target *self, struct action action, size_t at, size_t bytes,
                       const void *origin, void *result);

@@ -57,15 +57,6 @@ INLINE bool is_word(const void *origin, size_t count, oriel_type_t type,
                   origin && locate(direct, disp, sizeof(uint64_t), at) && count);
 }
 
-/* The same for any block that is too small for a sweep: gives its size, or 0. */
-INLINE size_t small_bytes(const void *origin, size_t count, oriel_type_t type,
-                          const struct target *direct, ptrdiff_t disp, size_t *at)
-{
-    const size_t bytes = plain_bytes(type, count);
-    const bool fits = bytes && bytes < SWEEP_LEAST && origin && locate(direct, disp, bytes, at);
-    return LIKELY(fits) ? bytes : 0;
-}
-
 /* These two stand apart, since a stack frame would cost a small copy a tenth more. */
 
 static NOINLINE oriel_status_t put_direct(const void *origin, size_t count, oriel_type_t type,

@@ -32,24 +32,27 @@ typedef long double _Complex LOOSE clong;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 
-/* `update` changes a[i] by b[i]. Blocks of one element get a loop without the vector prologue. */
+/* `update` changes a[i] by b[i]. */
+#define BLOCK(type, count, update)                                                                 \
+    do {                                                                                           \
+        type *a = (type *)into.at;                                                                 \
+        const type *b = (const type *)from.at;                                                     \
+        _Pragma("omp simd") for (size_t i = 0; i < (count); i++) update;                           \
+    } while (0)
+
+/* One block needs no saved registers, and blocks of one element no vector prologue. */
 #define KERNEL(name, speed, type, update)                                                          \
     speed static void name(struct side into, struct side from, size_t bytes, size_t blocks)        \
     {                                                                                              \
         const size_t count = bytes / sizeof(type);                                                 \
-        if (count == 1) {                                                                          \
-            for (const size_t i = 0; blocks--; side_skip(&into, 1), side_skip(&from, 1)) {         \
-                type *a = (type *)into.at;                                                         \
-                const type *b = (const type *)from.at;                                             \
-                update;                                                                            \
-            }                                                                                      \
-            return;                                                                                \
-        }                                                                                          \
-        for (; blocks--; side_skip(&into, 1), side_skip(&from, 1)) {                               \
-            type *a = (type *)into.at;                                                             \
-            const type *b = (const type *)from.at;                                                 \
-            _Pragma("omp simd") for (size_t i = 0; i < count; i++) update;                         \
-        }                                                                                          \
+        if (LIKELY(blocks == 1))                                                                   \
+            BLOCK(type, count, update);                                                            \
+        else if (count == 1)                                                                       \
+            for (; blocks--; side_skip(&into, 1), side_skip(&from, 1))                             \
+                BLOCK(type, 1, update);                                                            \
+        else                                                                                       \
+            for (; blocks--; side_skip(&into, 1), side_skip(&from, 1))                             \
+                BLOCK(type, count, update);                                                        \
     }
 
 #define FORMULA(op, speed, type, value) KERNEL(op##_##type, speed, type, a[i] = (type)(value))

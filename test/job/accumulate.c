@@ -200,6 +200,25 @@ CASE(accumulate, all_calls_are_atomic_against_one_another, .each_flavor = true)
     free(ones);
 }
 
+/* Two words that lie under one lock, and two that lie under two. */
+CASE(accumulate, short_arrays_are_atomic_against_single_words, .each_flavor = true)
+{
+    enum { EDGE = 8192 };
+    window_t w = window_open_locked((EDGE + 2) * sizeof(int64_t), NULL);
+    const int64_t ones[] = {1, 1}, rounds = window_has_ucp_atomics(&w) ? 20 : 20000;
+    for (int round = 0; round < rounds; round++)
+        for (size_t i = 0; i < 3; i++) {
+            const size_t count = i < 2 ? 2 : 1, first = i ? EDGE : EDGE - 1;
+            OK(oriel_accumulate(ones, count, ORIEL_INT64, 0, word_at(&w, 0, first), count,
+                                ORIEL_INT64, ORIEL_SUM, w.win));
+        }
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (size_t i = EDGE - 1; rank == 0 && i <= EDGE + 1; i++)
+        CHECK_EQ(w.words[i], (i == EDGE ? 3 : 1) * rounds * ranks);
+    window_close_locked(&w);
+}
+
 /* The halves of each word stay equal. A fetch takes no lock, so it meets the kernels at work. */
 CASE(accumulate, a_polled_word_is_whole_and_never_goes_back, .each_flavor = true, .min_ranks = 2)
 {
