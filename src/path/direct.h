@@ -141,7 +141,10 @@ void direct_stage(const struct target *target, struct action action,
 
 /* sweep.c; needs no ownership. */
 
-enum { SWEEP_LEAST = 256 * 1024 }; /* of the weights of a piece's blocks */
+enum {
+    SWEEP_LEAST = 256 * 1024,        /* of one block */
+    STRIDED_SWEEP_LEAST = 64 * 1024, /* of two sides, one of them packed: more than a first cache */
+};
 
 /* About how much of a cache one block takes. */
 static inline size_t block_weight(size_t bytes)
@@ -151,7 +154,8 @@ static inline size_t block_weight(size_t bytes)
 
 static inline bool is_worth_a_sweep(size_t blocks, size_t bytes)
 {
-    return blocks * block_weight(bytes) >= SWEEP_LEAST;
+    return blocks == 1 ? bytes >= SWEEP_LEAST
+                       : blocks * (block_weight(bytes) + bytes) >= STRIDED_SWEEP_LEAST;
 }
 
 /* direct_apply() for a large piece, in the order that suits the caches. */

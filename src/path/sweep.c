@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Large pieces on the direct path. Of data that outgrows a cache, only the part that was touched
- * last is still there, so a thread works from the front and from the back by turns. That pays when
- * a buffer is used again or has just been filled.
+ * last is still there, so a thread that uses a buffer again works from the front and from the back
+ * by turns. Data that is in no cache comes up to a tenth faster forwards.
  */
 #include "path/direct.h"
 
@@ -46,12 +46,37 @@ static struct piece take_last_chunk(struct piece *rest, size_t grain)
     return last;
 }
 
+static struct piece turned_round(struct piece piece)
+{
+    for (struct side *side = piece.side; side < piece.side + SIDES; side++) {
+        side_skip(side, piece.blocks - 1);
+        side->stride = -side->stride;
+    }
+    return piece;
+}
+
+static bool goes_backwards(uintptr_t memory, struct action action, const struct piece *piece)
+{
+    static THREAD_LOCAL uintptr_t last_there, last_here;
+    static THREAD_LOCAL bool backwards;
+    const uintptr_t there = memory + piece->side[SIDE_TARGET].at,
+                    here = piece->side[action_sends(action) ? SIDE_ORIGIN : SIDE_RESULT].at;
+    backwards = !backwards && (there == last_there || here == last_here) &&
+                has_free_order(memory, action, piece);
+    last_there = there, last_here = here;
+    return backwards;
+}
+
 void direct_sweep(const struct target *target, struct action action, const struct piece *piece)
 {
-    static THREAD_LOCAL bool backwards;
-    backwards = !backwards && has_free_order(target->memory, action, piece);
-    if (!backwards) {
+    if (!goes_backwards(target->memory, action, piece)) {
         direct_apply(target->hub, target->control, target->memory, action, piece);
+        return;
+    }
+    /* In a small piece, chunks would cost half of the gain. */
+    if (piece->blocks * block_weight(piece->bytes) < SWEEP_LEAST) {
+        const struct piece turned = turned_round(*piece);
+        direct_apply(target->hub, target->control, target->memory, action, &turned);
         return;
     }
     for (struct piece rest = *piece; rest.blocks;) {

@@ -72,8 +72,8 @@ static void check_shape(const window_t *w, const reference_t *element, struct sh
 CASE(sweeps, every_element_is_touched_once_either_way)
 {
     static const struct shape shapes[] = {
-        {1, 1 << 15, 0}, {1, 49153, 0},  {4097, 1, 3},
-        {701, 67, 70},   {701, 67, -70}, {3, 17000, 17001},
+        {1, 1 << 15, 0},   {1, 49153, 0}, {4097, 1, 3}, {701, 67, 70},  {701, 67, -70},
+        {3, 17000, 17001}, {1025, 1, 3},  {65, 67, 70}, {65, 67, -140}, {3, 1700, 4501},
     };
     flavor = ORIEL_FLAVOR_ALLOCATE;
     window_t w = window_open_locked(SIZE, NULL);
@@ -91,8 +91,6 @@ CASE(sweeps, overlaps_give_the_same_bytes_every_time)
     flavor = ORIEL_FLAVOR_ALLOCATE;
     window_t w = window_open_locked(SIZE, NULL);
     char *expected = allocate(SIZE), *data = new_pattern(MOVED, 2);
-    oriel_type_t piled;
-    OK(oriel_type_vector(BLOCKS, BLOCK, 0, ORIEL_BYTE, &piled));
     for (int i = 0; i < 2 * TURNS; i++) {
         const size_t from = i < TURNS ? 0 : SHIFT, into = SHIFT - from;
         fill_pattern(w.bytes, SIZE, 1);
@@ -102,12 +100,15 @@ CASE(sweeps, overlaps_give_the_same_bytes_every_time)
         OK(oriel_win_flush(rank, w.win));
         CHECK_BYTES(w.bytes, expected, SIZE);
     }
-    for (int i = 0; i < TURNS; i++) {
-        OK(oriel_put(data, (size_t)BLOCKS * BLOCK, ORIEL_BYTE, rank, 0, 1, piled, w.win));
+    for (int i = 0; i < 2 * TURNS; i++) {
+        const size_t blocks = i < TURNS ? BLOCKS : BLOCKS / 16;
+        oriel_type_t piled;
+        OK(oriel_type_vector(blocks, BLOCK, 0, ORIEL_BYTE, &piled));
+        OK(oriel_put(data, blocks * BLOCK, ORIEL_BYTE, rank, 0, 1, piled, w.win));
         OK(oriel_win_flush(rank, w.win));
-        CHECK_BYTES(w.bytes, data + (size_t)(BLOCKS - 1) * BLOCK, BLOCK);
+        CHECK_BYTES(w.bytes, data + (blocks - 1) * BLOCK, BLOCK);
+        OK(oriel_type_free(&piled));
     }
-    OK(oriel_type_free(&piled));
     window_close_locked(&w);
     free(expected), free(data);
 }
