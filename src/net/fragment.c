@@ -6,7 +6,6 @@
  * ranks move, so the time of a copy decides which way the next ones take.
  */
 #include "net/ucx.h"
-#include "type/element.h"
 
 enum {
     SLOW_IN_A_ROW = 3, /* an interrupt or a page fault makes one */

@@ -38,9 +38,10 @@ struct peer {
     struct writer *writer; /* of the ring to it */
     unsigned small_sends;
     unsigned slow_copies, distant_for; /* into its fragments: see fragment.c */
-    bool had_head_start;
+    int head_starts;
     int64_t lead;  /* of messages to it over the kernel's copies, in nanoseconds: see race.c */
     size_t stride; /* small operations leave at about this size: both sides work at once */
+    size_t slot;   /* the most that a ring to it takes in one message */
     size_t piece;  /* the most that is packed into one message */
     size_t tail;   /* the most that its transport carries in one fragment */
     struct card *card;

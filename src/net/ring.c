@@ -93,9 +93,9 @@ INLINE bool slot_write(struct peer *peer, const struct header *header, size_t he
     /* The line that the reader polls is written last, and in one go. */
     const size_t first = CACHE_LINE - sizeof *slot;
     if (tail_bytes)
-        memcpy((char *)(slot + 1) + head_bytes, tail, tail_bytes);
+        copy_passing((char *)(slot + 1) + head_bytes, tail, tail_bytes);
     if (head_bytes > first)
-        memcpy((char *)slot + CACHE_LINE, (const char *)header + first, head_bytes - first);
+        copy_passing((char *)slot + CACHE_LINE, (const char *)header + first, head_bytes - first);
     memcpy(slot + 1, header, MIN(head_bytes, first));
     slot->head_bytes = (uint16_t)head_bytes;
     slot->tail_bytes = by_reference ? BY_REFERENCE : (uint16_t)tail_bytes;

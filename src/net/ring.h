@@ -6,7 +6,7 @@
 #include "net/segment.h"
 #include "net/ucx.h"
 
-enum { RING_BYTES = 28 * 1024, REFERENCES_MOST = 64 };
+enum { RING_BYTES = 23 * 1024, REFERENCES_MOST = 64 };
 
 struct WIRE reference {
     const char *tail;
@@ -36,6 +36,8 @@ struct ring {
     /* A slot never wraps: the last may run over the end. */
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
 };
+
+_Static_assert(sizeof(struct ring) <= 32 * 1024, "segments come in powers of two");
 
 struct writer {
     struct segment segment;

@@ -4,6 +4,7 @@
 #define ORIEL_NET_UCX_H
 
 #include "net/port.h"
+#include "type/element.h"
 
 #include <stdio.h>
 #include <ucp/api/ucp.h>
@@ -75,7 +76,8 @@ int roster_first_lost(const struct roster *roster); /* one that has failed here,
 oriel_status_t fragments_start(void);
 
 /* ring.c */
-enum { RING_MESSAGE_MOST = 3072 };
+/* The bounds of a peer's `slot`. Without a fast copy_passing(), UCX wins above the first. */
+enum { RING_MESSAGE_LEAST = 3072, RING_MESSAGE_MOST = COPY_PASSING_MOST };
 /* False if UCX must carry the message. */
 bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
                size_t tail_bytes);

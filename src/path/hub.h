@@ -81,7 +81,8 @@ struct race {
     bool is_sequel;    /* the kernel goes on with a burst, which takes only one turn */
     bool is_warm;      /* the kernel has run the last lap, so the data is where it leaves it */
     bool has_handicap; /* the kernel, in this lap */
-    bool is_ahead;     /* messages won their last timed lap */
+    bool is_ahead;     /* messages won their last timed lap, */
+    bool is_far_ahead; /* and in half the time */
     uint32_t last;     /* the count of batches with the lap's last */
     size_t bytes, operations; /* of the lap that is being timed, or 0 */
     uint64_t began, allowed;  /* the latter is the kernel's usual time for those bytes */

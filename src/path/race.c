@@ -12,7 +12,8 @@ enum {
     TIMED_LAPS = 64,        /* of the kernel's, before a race */
     SIZE_LAPS = 32,         /* and of each size, since the first ones find the caches cold */
     HEAT_LEAST = 16,        /* laps by message, before the kernel is timed again: at first, */
-    HEAT_MOST = 256,        /* and in the long run */
+    HEAT_MOST = 256,        /* in the long run, */
+    HEAT_FAR_AHEAD = 4096,  /* and if they take under half of its time, since it then costs most */
     KERNEL_LAPS = 2,        /* then; the first finds the data in the wrong cache, so is not timed */
     LAPS_PER_CLOCK = 8,     /* while messages win them */
     LEAD_MOST_NS = 3000000, /* also the head start that UCX's fragments need to get their pages */
@@ -66,7 +67,8 @@ static void turn_take(struct race *race)
     race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
     if (race->turn < TIMED_LAPS + MAX(race->heat, HEAT_LEAST))
         return;
-    race->heat = MIN(4 * MAX(race->heat, HEAT_LEAST), HEAT_MOST);
+    race->heat =
+        MIN(4 * MAX(race->heat, HEAT_LEAST), race->is_far_ahead ? HEAT_FAR_AHEAD : HEAT_MOST);
     race->turn = TIMED_LAPS - KERNEL_LAPS;
 }
 
@@ -89,8 +91,10 @@ bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
         return bytes <= SMALL_MOST;
     }
     turn_take(race);
-    if (race->by_message && bytes > SMALL_MOST && !peer->had_head_start)
-        peer->lead = LEAD_MOST_NS, peer->had_head_start = true;
+    /* A ring may have carried the blocks that had the first head start, so larger get another. */
+    const int head_starts = (bytes > SMALL_MOST) + (bytes > peer->slot);
+    if (race->by_message && head_starts > peer->head_starts)
+        peer->lead = LEAD_MOST_NS, peer->head_starts = head_starts;
     const bool is_clocked = (race->turn - TIMED_LAPS) % LAPS_PER_CLOCK == 1; /* as the first is */
     const bool skips = race->by_message ? race->is_ahead && !is_clocked : !race->is_warm;
     race->is_warm = !race->by_message;
@@ -142,6 +146,7 @@ void race_score(struct target *target, bool by_application)
         race->has_handicap ? race->allowed / HANDICAP * MIN(bytes, HANDICAP_BYTES) / bytes : 0;
     const int64_t gain = (int64_t)((by_application ? race->allowed : 0) - took);
     race->is_ahead = gain > 0;
+    race->is_far_ahead = gain > (int64_t)took;
     *lead = MIN(*lead + gain, LEAD_MOST_NS);
     if (*lead < -LAG_MOST_NS) {
         const uint64_t loss = (uint64_t)llabs(*lead), each = race->allowed / race->operations + 1;

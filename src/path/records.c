@@ -4,6 +4,11 @@
 #include "path/rdma.h"
 #include "path/reply.h"
 
+static char *in_region(const struct region *region, const struct piece *piece)
+{
+    return (char *)(region_origin(region) + piece->side[SIDE_TARGET].at);
+}
+
 static void fetch(struct target *origin, const struct region *region, struct action action,
                   struct piece rest)
 {
@@ -14,7 +19,10 @@ static void fetch(struct target *origin, const struct region *region, struct act
         const size_t room = parcel_room(reply);
         struct piece piece = piece_take(&rest, MIN(room, part), element_grain(action.element));
         piece.side[SIDE_RESULT] = side_at(reply->body + reply->used, piece.bytes);
-        regions_apply(origin->hub, region, action, &piece);
+        if (action.verb == VERB_GET && region && piece.blocks == 1)
+            copy_passing(reply->body + reply->used, in_region(region, &piece), piece.bytes);
+        else
+            regions_apply(origin->hub, region, action, &piece);
         reply->used += piece.bytes * piece.blocks;
         if (part < room)
             reply_send(origin, 0);
@@ -34,7 +42,7 @@ static void perform(struct target *origin, struct action action, const struct pi
         regions_apply(hub, region, action, piece);
     } else if (action.verb == VERB_GET && action.flags & RECORD_LARGE && region &&
                piece->blocks == 1) {
-        reply_lend(origin, action, (const char *)(region_origin(region) + at), piece->bytes);
+        reply_lend(origin, action, in_region(region, piece), piece->bytes);
     } else {
         fetch(origin, region, action, *piece);
     }
@@ -46,8 +54,7 @@ static bool perform_from_afar(struct target *origin, struct action action, struc
 {
     const struct region *region = region_holding(origin->hub, &piece);
     if (action.verb == VERB_PUT && piece.blocks == 1 && region && !origin->denied_by &&
-        tail_copy(message, (void *)(region_origin(region) + piece.side[SIDE_TARGET].at),
-                  piece.bytes))
+        tail_copy(message, in_region(region, &piece), piece.bytes))
         return true;
     struct letter *letter = letter_keep(message, origin->peer);
     const bool fetched = letter && !letter->message.tail_owner;

@@ -69,6 +69,30 @@ CASE(transfer, bursts_of_small_and_medium_sizes_arrive_and_come_back, .each_flav
     check_burst(30000, 301, 64);
 }
 
+/* The accumulate keeps the get in its batch. Each fills a message to about where a ring ends. */
+CASE(transfer, single_messages_of_a_few_pages_arrive_and_come_back, .each_flavor = true)
+{
+    enum { LEAST = 2000, MOST = 8500, SKEWS = 64 };
+    window_t w = window_open_locked(MOST + SKEWS, NULL);
+    char *sent = allocate(w.size), *fetched = allocate(w.size), *expected = allocate(w.size);
+    const size_t step = window_has_ucp_atomics(&w) ? MOST - LEAST : 12;
+    for (size_t size = LEAST; size <= MOST; size += step) {
+        const size_t skew = size / 12 % SKEWS;
+        const ptrdiff_t at = byte_at(&w, right, size / 3 % SKEWS & ~3U);
+        check_note("%zu bytes", size);
+        fill_pattern(sent, w.size, size);
+        memcpy(expected + skew, sent + skew, size);
+        OK(oriel_accumulate(sent + skew, size / 4, ORIEL_INT32, right, at, size / 4, ORIEL_INT32,
+                            ORIEL_REPLACE, w.win));
+        OK(oriel_win_order(right, w.win));
+        OK(oriel_get(fetched + skew, size, ORIEL_BYTE, right, at, size, ORIEL_BYTE, w.win));
+        OK(oriel_win_flush(right, w.win));
+        CHECK_BYTES(fetched, expected, w.size);
+    }
+    window_close_locked(&w);
+    free(sent), free(fetched), free(expected);
+}
+
 CASE(transfer, every_type_moves_without_its_gaps, .each_flavor = true)
 {
     enum { ELEMENTS = 5, SIZE = ELEMENTS * LARGEST_EXTENT };
