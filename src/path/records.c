@@ -138,6 +138,14 @@ static const char *serve_crumbs(struct target *origin, struct action action,
     return data + crumbs.bytes * action_sends(action);
 }
 
+/* Neighbouring accumulates on words take their stripe once. A fetch might have to send meanwhile.
+ */
+INLINE bool shares_a_turn(struct action action, size_t at, size_t bytes)
+{
+    return action.verb == VERB_ACCUMULATE && bytes == sizeof(uint64_t) &&
+           is_word_update(action, action.element, sizeof(uint64_t)) && is_in_one_stripe(at, bytes);
+}
+
 /*
  * Serves the small, plain records that a batch goes on with, as far as they lie in the region that
  * was used last, and returns where the others begin.
@@ -150,6 +158,7 @@ static const char *serve_small(struct target *origin, const char *at, const char
         return at;
     const struct range range = hub->last_region->range;
     const uintptr_t memory = region_origin(hub->last_region);
+    atomic_uint *held = NULL;
     while ((size_t)(end - at) >= sizeof(struct record)) {
         const struct record record = *(const struct record *)at;
         const struct action action = {record.verb, record.element, record.op, 0};
@@ -160,6 +169,8 @@ static const char *serve_small(struct target *origin, const char *at, const char
             sent > (size_t)(end - data) || !range_holds(range, record.at, bytes) ||
             !is_valid(action, bytes, 1))
             break;
+        const bool shares = shares_a_turn(action, record.at, bytes);
+        stripe_switch(hub, &held, shares ? stripe_at(hub->control, record.at) : NULL);
         if (action_fetches(action)) {
             struct parcel *reply = may_fetch(*fetched + bytes) ? reply_open(origin, bytes) : NULL;
             if (UNLIKELY(!reply))
@@ -168,9 +179,14 @@ static const char *serve_small(struct target *origin, const char *at, const char
             result = reply->body + reply->used;
             reply->used += bytes;
         }
-        direct_apply_block(hub, hub->control, memory, action, record.at, bytes, data, result);
+        if (shares)
+            word_update(action, action.element, sizeof(uint64_t), (void *)(memory + record.at),
+                        data, data, result);
+        else
+            direct_apply_block(hub, hub->control, memory, action, record.at, bytes, data, result);
         at = data + sent;
     }
+    stripe_switch(hub, &held, NULL);
     return at;
 }
 

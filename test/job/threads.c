@@ -65,6 +65,51 @@ CASE(threads, share_a_window_and_a_target, .each_flavor = true)
     window_close_locked(&shared);
 }
 
+enum { FAR = 8192, SPAN = 64 }; /* in words: they lie under a second lock */
+static int64_t ones[SPAN], own_sums[THREADS];
+
+static void add_ones(size_t first, size_t count)
+{
+    OK(oriel_accumulate(ones, count, ORIEL_INT64, 0, word_at(&shared, 0, FAR + first), count,
+                        ORIEL_INT64, ORIEL_SUM, shared.win));
+}
+
+/* Now and then, one of these threads serves the other ranks while the rest go on. */
+static void add_until_others_end(int thread)
+{
+    for (own_sums[thread] = 0; fetch_word(&shared, 0, 0, 0, ORIEL_NO_OP) < ranks - 1;)
+        for (int i = 0; i < SPAN; i++, own_sums[thread]++)
+            add_ones(0, SPAN);
+}
+
+CASE(threads, lose_no_update_to_a_burst_of_words_that_is_being_served, .min_ranks = 2)
+{
+    enum { BURST = 16 * SPAN };
+    flavor = ORIEL_FLAVOR_CREATE;
+    shared = window_open_locked(sizeof(int64_t[FAR + SPAN]), NULL);
+    const int64_t rounds = window_has_ucp_atomics(&shared) ? 1 : ROUNDS;
+    int64_t expected = (ranks - 1) * rounds * BURST / SPAN;
+    for (size_t i = 0; i < SPAN; i++)
+        ones[i] = 1;
+    for (int round = 0; rank > 0 && round < rounds; round++) {
+        for (size_t i = 0; i < BURST; i++)
+            add_ones(i % SPAN, 1);
+        pause_ms(1); /* leaves the cores to the target's threads */
+        OK(oriel_win_flush(0, shared.win));
+    }
+    if (rank > 0)
+        fetch_word(&shared, 1, 0, 0, ORIEL_SUM);
+    else
+        in_threads(add_until_others_end);
+    OK(oriel_win_flush(0, shared.win));
+    window_settle(&shared);
+    for (int i = 0; i < THREADS; i++)
+        expected += own_sums[i];
+    for (size_t i = 0; rank == 0 && i < SPAN; i++)
+        CHECK_EQ(shared.words[FAR + i], expected);
+    window_close_locked(&shared);
+}
+
 static void lock_own_targets(int thread)
 {
     for (int round = 0; round < ROUNDS / 4; round++)
