@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Fills UCX's shared-memory fragments, as a datatype of UCP's. A store must first take its line
- * back from the fragment's last reader, which is ten times slower if the two cores share no cache.
- * Stores that go past the caches avoid that, but lose between neighbours. Virtual cores and unbound
- * ranks move, so the time of a copy decides which way the next ones take.
+ * Fills shared fragments: the outbox's, and UCX's as a datatype of UCP's. A store must first take
+ * its line back from the fragment's last reader, which is ten times slower if the two cores share
+ * no cache. Stores that go past the caches avoid that, but lose between neighbours. Virtual cores
+ * and unbound ranks move, so the time of a copy decides which way the next ones take.
  */
 #include "net/ucx.h"
+#include "type/element.h"
 
 enum {
     SLOW_IN_A_ROW = 3, /* an interrupt or a page fault makes one */
@@ -19,7 +20,7 @@ static unsigned slow_rate(void)
     return CPU_IS("amd") ? 8 : 4;
 }
 
-static void fill(struct peer *reader, char *fragment, const char *data, size_t bytes)
+void fragment_fill(struct peer *reader, char *fragment, const char *data, size_t bytes)
 {
     if (reader->distant_for) {
         reader->distant_for--;
@@ -54,7 +55,7 @@ static size_t pack(void *completion, size_t at, void *fragment, size_t room)
 {
     const struct completion *send = completion;
     const size_t bytes = MIN(room, send->bytes - at);
-    fill(send->peer, fragment, send->data + at, bytes);
+    fragment_fill(send->peer, fragment, send->data + at, bytes);
     return bytes;
 }
 

@@ -135,7 +135,6 @@ static void read_lane(struct peer *peer, const char *line)
                  : peer->gathers ? ucx.tcp_fragment
                                  : PIECE_LEAST;
     peer->piece = MIN(peer->tail, PIECE_MOST);
-    peer->slot = peer->by_memory ? MAX(copy_passing_most(), RING_MESSAGE_LEAST) : 0;
     peer->stride = peer->by_memory ? STRIDE_LOCAL : peer->piece;
 }
 

@@ -32,16 +32,15 @@ struct peer {
     struct ucp_ep *atomics_ep;
     atomic_bool failed;
     bool same_host, rdma, device_atomics;
-    bool by_memory;        /* UCX reaches it through shared memory */
-    bool gathers;          /* it is worth sending it a message in parts */
-    bool is_linked;        /* for collectives: see collective.c */
-    struct writer *writer; /* of the ring to it */
-    unsigned small_sends;
+    bool by_memory;                    /* UCX reaches it through shared memory */
+    bool gathers;                      /* it is worth sending it a message in parts */
+    bool is_linked;                    /* for collectives: see collective.c */
+    struct writer *writer;             /* of the ring to it */
+    unsigned sends;                    /* until it is offered a ring */
     unsigned slow_copies, distant_for; /* into its fragments: see fragment.c */
-    int head_starts;
+    bool had_head_start;
     int64_t lead;  /* of messages to it over the kernel's copies, in nanoseconds: see race.c */
     size_t stride; /* small operations leave at about this size: both sides work at once */
-    size_t slot;   /* the most that a ring to it takes in one message */
     size_t piece;  /* the most that is packed into one message */
     size_t tail;   /* the most that its transport carries in one fragment */
     struct card *card;

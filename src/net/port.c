@@ -175,7 +175,7 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     if (UNLIKELY(peer_failed(peer) || !peer_connect(peer)))
         return false;
     const size_t head_bytes = sizeof *header + body_bytes;
-    if (head_bytes + tail_bytes <= peer->slot && header->kind != KIND_RING &&
+    if (peer->by_memory && head_bytes + tail_bytes <= PIECE_LOCAL && header->kind != KIND_RING &&
         ring_send(peer, header, head_bytes, tail, tail_bytes))
         return false;
     if (UNLIKELY(tail_bytes > peer->tail) &&
@@ -184,7 +184,7 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     const void *data = tail_bytes ? tail : header;
     size_t count = tail_bytes ? tail_bytes : head_bytes;
     ucp_datatype_t datatype = ucp_dt_make_contig(1);
-    if (peer->by_memory && count > RING_MESSAGE_LEAST) {
+    if (peer->by_memory && count > RING_MESSAGE_MOST) {
         *completion = (struct completion){completion->done, peer, data, count};
         datatype = ucx.into_fragments;
         data = completion;

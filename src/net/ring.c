@@ -1,16 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Rings: a short cut for small messages between two processes of a host that talk often. With one
+ * Rings: a short cut for messages between two processes of a host that talk often. With one
  * writer and one reader, a message costs a single cache line, about half of what UCX's shared queue
- * does. UCX carries whatever does not fit, and wakes a reader that sleeps.
+ * does. Longer messages lie in the outbox. UCX carries whatever finds no room, and wakes a reader
+ * that sleeps.
  */
 #include "net/ring.h"
 
 enum {
     RINGS_MOST = 32,
     OFFER_AT = 32 /* messages */,
-    BY_REFERENCE = UINT16_MAX /* as tail_bytes */
+    PREFETCH_MOST = 4096,
 };
+
+/* What a slot holds; the first two stand in for its `tail_bytes`. */
+enum content { BY_REFERENCE = UINT16_MAX, PARKED = UINT16_MAX - 1, WHOLE = 0 };
 
 /* A poll is noted at most so often, since each writer must then fetch that line again. */
 enum { NOTE_NS = 100000, AWAY_NS = 3 * NOTE_NS };
@@ -43,12 +47,15 @@ static size_t slot_bytes(size_t message_bytes)
 static COLD void offer(struct peer *peer)
 {
     struct writer *writer = &writers[writer_count];
+    struct place outbox;
     if (writer_count == RINGS_MOST || !peer->by_memory || !(settings.paths & ORIEL_PATH_DIRECT) ||
+        !outbox_open(&outbox) ||
         segment_alloc(sizeof(struct ring), CACHE_LINE, true, &writer->segment) != ORIEL_OK)
         return;
     memset(writer->segment.memory, 0, sizeof(struct ring));
     writer->position = RING_BYTES;
-    writer->limit = 0;
+    writer->limit = writer->rest = 0;
+    ring_of(writer)->outbox = outbox;
     references_offer(writer);
     writer_count++;
     port_post(peer, &(struct header){.kind = KIND_RING}, &writer->segment.place,
@@ -56,36 +63,45 @@ static COLD void offer(struct peer *peer)
     peer->writer = writer;
 }
 
+/* NULL on failure. The place is in an arena, which stays mapped. */
+static char *arena_map(const struct place *place)
+{
+    struct mapping *mapping = NULL;
+    char *memory = NULL;
+    return place_map(place, &mapping, &memory) == ORIEL_OK ? memory : NULL;
+}
+
 void ring_accept(const struct message *message)
 {
     struct place place;
-    struct mapping *mapping = NULL; /* of an arena, which stays mapped */
-    char *memory = NULL;
     if (message->body_bytes != sizeof place || reader_count == RINGS_MOST)
         return;
     memcpy(&place, message->body, sizeof place);
-    if (place_map(&place, &mapping, &memory) != ORIEL_OK || !memory)
+    struct ring *ring = (struct ring *)(void *)arena_map(&place);
+    const char *outbox = ring ? arena_map(&ring->outbox) : NULL;
+    if (!outbox)
         return;
-    struct ring *ring = (struct ring *)(void *)memory;
-    readers[reader_count] =
-        (struct reader){ring, peer_find(ring->writer.id), slot_at(ring, RING_BYTES), RING_BYTES};
+    readers[reader_count] = (struct reader){ring, peer_find(ring->writer.id),
+                                            slot_at(ring, RING_BYTES), RING_BYTES, outbox};
     references_accept(&readers[reader_count++]);
     atomic_store_explicit(&ring->asleep, worker.thread_asleep, memory_order_relaxed);
     atomic_store_explicit(&ring->read, RING_BYTES, memory_order_release);
 }
 
-INLINE bool slot_write(struct peer *peer, const struct header *header, size_t head_bytes,
-                       const void *tail, size_t tail_bytes, bool by_reference)
+static inline bool has_room(struct writer *writer, size_t message_bytes)
+{
+    return ring_has_passed(writer, writer->position + slot_bytes(message_bytes) - RING_BYTES);
+}
+
+INLINE bool slot_write(struct peer *peer, const void *header, size_t head_bytes, const void *tail,
+                       size_t tail_bytes, enum content content)
 {
     struct writer *writer = peer->writer;
     struct ring *ring = ring_of(writer);
     const size_t bytes = slot_bytes(head_bytes + tail_bytes);
     const uint64_t end = writer->position + bytes;
-    if (UNLIKELY(end >= writer->limit)) {
-        writer->limit = atomic_load_explicit(&ring->read, memory_order_acquire) + RING_BYTES;
-        if (end >= writer->limit)
-            return false;
-    }
+    if (UNLIKELY(!has_room(writer, head_bytes + tail_bytes)))
+        return false;
     /* Old data must not pass for the next slot's stamp. */
     struct slot *slot = slot_at(ring, writer->position), *next = slot_at(ring, end);
     if (UNLIKELY(atomic_load_explicit(&next->stamp, memory_order_relaxed) == stamp_of(end)))
@@ -93,12 +109,12 @@ INLINE bool slot_write(struct peer *peer, const struct header *header, size_t he
     /* The line that the reader polls is written last, and in one go. */
     const size_t first = CACHE_LINE - sizeof *slot;
     if (tail_bytes)
-        copy_passing((char *)(slot + 1) + head_bytes, tail, tail_bytes);
+        memcpy((char *)(slot + 1) + head_bytes, tail, tail_bytes);
     if (head_bytes > first)
-        copy_passing((char *)slot + CACHE_LINE, (const char *)header + first, head_bytes - first);
+        memcpy((char *)slot + CACHE_LINE, (const char *)header + first, head_bytes - first);
     memcpy(slot + 1, header, MIN(head_bytes, first));
     slot->head_bytes = (uint16_t)head_bytes;
-    slot->tail_bytes = by_reference ? BY_REFERENCE : (uint16_t)tail_bytes;
+    slot->tail_bytes = (uint16_t)(content == WHOLE ? tail_bytes : content);
     atomic_store_explicit(&slot->stamp, stamp_of(writer->position), memory_order_release);
     writer->position = end;
     /* The reader has had this line since, and the next small message will look at its stamp. */
@@ -114,12 +130,23 @@ INLINE bool slot_write(struct peer *peer, const struct header *header, size_t he
     return true;
 }
 
+static NOINLINE bool park(struct peer *peer, const struct header *header, size_t head_bytes,
+                          const void *tail, size_t tail_bytes)
+{
+    struct parked parked;
+    return has_room(peer->writer, sizeof parked) &&
+           outbox_fill(peer, header, head_bytes, tail, tail_bytes, &parked) &&
+           slot_write(peer, &parked, sizeof parked, NULL, 0, PARKED);
+}
+
 bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
                size_t tail_bytes)
 {
     if (LIKELY(peer->writer))
-        return slot_write(peer, header, head_bytes, tail, tail_bytes, false);
-    if (++peer->small_sends == OFFER_AT)
+        return head_bytes + tail_bytes <= RING_MESSAGE_MOST
+                   ? slot_write(peer, header, head_bytes, tail, tail_bytes, WHOLE)
+                   : park(peer, header, head_bytes, tail, tail_bytes);
+    if (++peer->sends == OFFER_AT)
         offer(peer);
     return false;
 }
@@ -132,8 +159,8 @@ void ring_expect_send(const struct peer *peer)
 
 void ring_offer_now(struct peer *peer)
 {
-    if (peer->by_memory && peer->small_sends < OFFER_AT) {
-        peer->small_sends = OFFER_AT;
+    if (peer->by_memory && peer->sends < OFFER_AT) {
+        peer->sends = OFFER_AT;
         offer(peer);
     }
 }
@@ -141,7 +168,7 @@ void ring_offer_now(struct peer *peer)
 bool ring_send_reference(struct peer *peer, const struct header *header, size_t head_bytes,
                          struct reference reference)
 {
-    return slot_write(peer, header, head_bytes, &reference, sizeof reference, true);
+    return slot_write(peer, header, head_bytes, &reference, sizeof reference, BY_REFERENCE);
 }
 
 void rings_help(void)
@@ -165,6 +192,30 @@ static bool has_message(const struct reader *reader)
            stamp_of(reader->position);
 }
 
+/* `present` bytes lie together from `head` on. */
+INLINE void deliver(const char *head, size_t head_bytes, struct reference tail, size_t present,
+                    const struct reader *tail_owner)
+{
+    if (UNLIKELY(head_bytes < sizeof(struct header)))
+        return;
+    for (size_t at = CACHE_LINE - (uintptr_t)head % CACHE_LINE; at < MIN(present, PREFETCH_MOST);
+         at += CACHE_LINE)
+        __builtin_prefetch(head + at);
+    port_deliver(&(struct message){(const struct header *)head, head + sizeof(struct header),
+                                   tail.tail, head_bytes - sizeof(struct header), tail.bytes,
+                                   tail_owner});
+}
+
+static NOINLINE void deliver_parked(const struct reader *reader, struct parked parked)
+{
+    if (UNLIKELY(!outbox_holds(parked)))
+        return;
+    const char *head = reader->outbox + parked.at;
+    deliver(head, parked.head_bytes,
+            (struct reference){head + parked.head_bytes, parked.tail_bytes},
+            (size_t)parked.head_bytes + parked.tail_bytes, NULL);
+}
+
 /* Delivers the next message, and frees its slot. */
 static void slot_read(struct reader *reader)
 {
@@ -172,19 +223,18 @@ static void slot_read(struct reader *reader)
     if (LIKELY(reader->sender))
         ring_expect_send(reader->sender);
     const char *head = (const char *)(reader->next + 1);
-    const bool by_reference = reader->next->tail_bytes == BY_REFERENCE;
-    const size_t head_bytes = reader->next->head_bytes,
-                 tail_bytes = by_reference ? sizeof(struct reference) : reader->next->tail_bytes,
+    const size_t content = reader->next->tail_bytes, head_bytes = reader->next->head_bytes,
+                 tail_bytes = content == BY_REFERENCE ? sizeof(struct reference)
+                              : content == PARKED     ? 0
+                                                      : content,
                  bytes = slot_bytes(head_bytes + tail_bytes);
-    if (LIKELY(head_bytes >= sizeof(struct header) &&
-               head_bytes + tail_bytes <= RING_MESSAGE_MOST)) {
-        for (size_t at = CACHE_LINE; at < bytes; at += CACHE_LINE)
-            __builtin_prefetch((const char *)reader->next + at);
-        const struct reference here = {head + head_bytes, tail_bytes},
-                               tail = by_reference ? *(const struct reference *)here.tail : here;
-        port_deliver(&(struct message){(const struct header *)head, head + sizeof(struct header),
-                                       tail.tail, head_bytes - sizeof(struct header), tail.bytes,
-                                       by_reference ? reader : NULL});
+    if (content == PARKED) {
+        deliver_parked(reader, *(const struct parked *)(reader->next + 1));
+    } else if (LIKELY(head_bytes + tail_bytes <= RING_MESSAGE_MOST)) {
+        const struct reference here = {head + head_bytes, tail_bytes};
+        deliver(head, head_bytes,
+                content == BY_REFERENCE ? *(const struct reference *)here.tail : here,
+                head_bytes + tail_bytes, content == BY_REFERENCE ? reader : NULL);
     }
     reader->position += bytes;
     reader->next = slot_at(reader->ring, reader->position);
@@ -235,4 +285,5 @@ void rings_release(void)
         segment_free(&writers[writer_count].segment);
     }
     reader_count = 0;
+    outbox_release();
 }

@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What ring.c, across.c and reference.c share. */
+/* What ring.c, outbox.c, across.c and reference.c share. */
 #ifndef ORIEL_NET_RING_H
 #define ORIEL_NET_RING_H
 
 #include "net/segment.h"
 #include "net/ucx.h"
 
-enum { RING_BYTES = 23 * 1024, REFERENCES_MOST = 64 };
+enum { RING_BYTES = 28 * 1024, REFERENCES_MOST = 64 };
 
 struct WIRE reference {
     const char *tail;
     size_t bytes;
+};
+
+/* A message in its writer's outbox. */
+struct parked {
+    uint32_t at;
+    uint16_t head_bytes, tail_bytes;
 };
 
 /* One of a ring's two processes. Whoever finds `home` at `home` there can reach its memory. */
@@ -33,15 +39,15 @@ struct ring {
     atomic_bool visiting;         /* the writer is at the reader's memory */
     _Atomic uint64_t polled_at;   /* by the reader's application, roughly; relaxed: only a hint */
     struct ring_end writer, reader;
+    struct place outbox;
     /* A slot never wraps: the last may run over the end. */
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
 };
 
-_Static_assert(sizeof(struct ring) <= 32 * 1024, "segments come in powers of two");
-
 struct writer {
     struct segment segment;
     uint64_t position, limit;
+    unsigned rest; /* long messages that are still to go past the outbox */
     struct chore chore;
     bool has_probed, reaches; /* the reader's memory */
     unsigned referred, collected;
@@ -56,6 +62,7 @@ struct reader {
     const struct peer *sender; /* or NULL */
     struct slot *next;
     uint64_t position;
+    const char *outbox;
 };
 
 static inline struct ring *ring_of(const struct writer *writer)
@@ -63,11 +70,31 @@ static inline struct ring *ring_of(const struct writer *writer)
     return (struct ring *)(void *)writer->segment.memory;
 }
 
-/* Without waiting for small messages. Does nothing the second time. */
+/* Whether the reader has finished with the slot there. Acquire: its loads come before new stores.
+ */
+static inline bool ring_has_passed(struct writer *writer, uint64_t position)
+{
+    if (UNLIKELY(position + RING_BYTES >= writer->limit))
+        writer->limit =
+            atomic_load_explicit(&ring_of(writer)->read, memory_order_acquire) + RING_BYTES;
+    return position + RING_BYTES < writer->limit;
+}
+
+/* Without waiting for messages. Does nothing the second time. */
 void ring_offer_now(struct peer *peer);
 /* False if the ring is full. */
 bool ring_send_reference(struct peer *peer, const struct header *header, size_t head_bytes,
                          struct reference reference);
+
+/* outbox.c */
+
+/* Makes it if need be; false if there is no room. */
+bool outbox_open(struct place *place);
+void outbox_release(void);
+/* For the slot that the peer's ring takes next. False if no buffer is to be had. */
+bool outbox_fill(struct peer *peer, const struct header *header, size_t head_bytes,
+                 const void *tail, size_t tail_bytes, struct parked *parked);
+bool outbox_holds(struct parked parked);
 
 /* across.c */
 

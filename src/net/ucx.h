@@ -4,7 +4,6 @@
 #define ORIEL_NET_UCX_H
 
 #include "net/port.h"
-#include "type/element.h"
 
 #include <stdio.h>
 #include <ucp/api/ucp.h>
@@ -73,12 +72,13 @@ void roster_note_loss(const struct roster *roster, int rank);
 int roster_first_lost(const struct roster *roster); /* one that has failed here, if any; or -1 */
 
 /* fragment.c */
+/* Copies into shared memory that `reader` has used before. */
+void fragment_fill(struct peer *reader, char *fragment, const char *data, size_t bytes);
 oriel_status_t fragments_start(void);
 
 /* ring.c */
-/* The bounds of a peer's `slot`. Without a fast copy_passing(), UCX wins above the first. */
-enum { RING_MESSAGE_LEAST = 3072, RING_MESSAGE_MOST = COPY_PASSING_MOST };
-/* False if UCX must carry the message. */
+enum { RING_MESSAGE_MOST = 3072 }; /* in the ring itself */
+/* For up to PIECE_LOCAL bytes. False if UCX must carry the message. */
 bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
                size_t tail_bytes);
 void ring_accept(const struct message *message);

@@ -45,7 +45,7 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
         if (strided)
             copy_blocks(side_at(at, bytes), piece->side[SIDE_ORIGIN], bytes, piece->blocks);
         else
-            copy_passing(at, (const void *)piece->side[SIDE_ORIGIN].at, bytes);
+            copy_bytes(at, (const void *)piece->side[SIDE_ORIGIN].at, bytes);
         parcel->used += bytes * piece->blocks;
     }
 }

@@ -226,7 +226,7 @@ INLINE oriel_status_t batch_add_small(struct target *target, struct action actio
     const oriel_status_t status =
         batch_add_record(target, action, at, bytes, result, sent, &record);
     if (LIKELY(record) && sent)
-        copy_passing(record + 1, origin, sent);
+        copy_bytes(record + 1, origin, sent);
     return status;
 }
 

@@ -91,10 +91,8 @@ bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
         return bytes <= SMALL_MOST;
     }
     turn_take(race);
-    /* A ring may have carried the blocks that had the first head start, so larger get another. */
-    const int head_starts = (bytes > SMALL_MOST) + (bytes > peer->slot);
-    if (race->by_message && head_starts > peer->head_starts)
-        peer->lead = LEAD_MOST_NS, peer->head_starts = head_starts;
+    if (race->by_message && bytes > SMALL_MOST && !peer->had_head_start)
+        peer->lead = LEAD_MOST_NS, peer->had_head_start = true;
     const bool is_clocked = (race->turn - TIMED_LAPS) % LAPS_PER_CLOCK == 1; /* as the first is */
     const bool skips = race->by_message ? race->is_ahead && !is_clocked : !race->is_warm;
     race->is_warm = !race->by_message;

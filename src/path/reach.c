@@ -22,7 +22,7 @@ static bool needs_view(const struct target *target)
 }
 
 /*
- * Only a burst's start is worth a look, and nothing may be left to send or fetch. A small block
+ * Only a burst's start is worth a look, and nothing may be left to send or fetch. What fits a ring
  * gains only where it saves a lock's round trip.
  */
 static bool may_look(const struct target *target, size_t bytes)

@@ -19,10 +19,7 @@ static void fetch(struct target *origin, const struct region *region, struct act
         const size_t room = parcel_room(reply);
         struct piece piece = piece_take(&rest, MIN(room, part), element_grain(action.element));
         piece.side[SIDE_RESULT] = side_at(reply->body + reply->used, piece.bytes);
-        if (action.verb == VERB_GET && region && piece.blocks == 1)
-            copy_passing(reply->body + reply->used, in_region(region, &piece), piece.bytes);
-        else
-            regions_apply(origin->hub, region, action, &piece);
+        regions_apply(origin->hub, region, action, &piece);
         reply->used += piece.bytes * piece.blocks;
         if (part < room)
             reply_send(origin, 0);

@@ -115,23 +115,6 @@ void copy_large(char *into, const char *from, size_t bytes)
             memmove(into + done, from + done, MIN(bytes - done, CHUNK));
 }
 
-/*
- * On Zen 5, vectors save a fifth of a message's round trip if they make all its sender's copies.
- * For data that stays, the string instruction is up to a quarter faster.
- */
-size_t copy_passing_most(void)
-{
-    return CPU_IS("amd") ? COPY_PASSING_MOST : 0;
-}
-
-void copy_large_passing(char *into, const char *from, size_t bytes)
-{
-    if (bytes <= copy_passing_most())
-        copy_by_vectors(into, from, bytes, false);
-    else
-        copy_large(into, from, bytes);
-}
-
 void copy_past_caches(char *into, const char *from, size_t bytes)
 {
     size_t done = MIN(-(uintptr_t)into % CACHE_LINE, bytes);

@@ -60,11 +60,8 @@ void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks
  */
 bool string_copy_crawls(const void *into, const void *from);
 
-enum { COPY_LARGE = 2048, COPY_PASSING_MOST = 8320 };
+enum { COPY_LARGE = 2048 };
 void copy_large(char *into, const char *from, size_t bytes);
-void copy_large_passing(char *into, const char *from, size_t bytes);
-/* Up to which size this processor has a faster way for copy_passing(); 0 if none is known. */
-size_t copy_passing_most(void);
 /* Leaves `into` in no cache. Later stores come after it, as after any copy. */
 void copy_past_caches(char *into, const char *from, size_t bytes);
 
@@ -93,15 +90,6 @@ INLINE void copy_bytes(void *into, const void *from, size_t bytes)
         memmove(into, from, bytes);
     else
         copy_large(into, from, bytes);
-}
-
-/* Into a message, where the data will be read at once. The two must not overlap. */
-INLINE void copy_passing(void *into, const void *from, size_t bytes)
-{
-    if (LIKELY(bytes <= COPY_LARGE))
-        copy_bytes(into, from, bytes);
-    else
-        copy_large_passing(into, from, bytes);
 }
 
 static inline struct side side_at(const void *pointer, size_t stride)

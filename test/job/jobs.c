@@ -137,6 +137,11 @@ Test(crowd, beyond_64_ranks)
                        .ranks = 66, .env = ANY, .seconds = 600});
 }
 
+Test(rings, outbox)
+{
+    run((setting_t){.job = {.ranks = 3, .env = ANY "ORIEL_PROGRESS=off"}}, "outbox");
+}
+
 Test(references, allowed_or_refused)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "references");

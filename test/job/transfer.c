@@ -69,15 +69,15 @@ CASE(transfer, bursts_of_small_and_medium_sizes_arrive_and_come_back, .each_flav
     check_burst(30000, 301, 64);
 }
 
-/* The accumulate keeps the get in its batch. Each fills a message to about where a ring ends. */
+/* The accumulate keeps the get in its batch. The sizes pass the limits of a ring and a fragment. */
 CASE(transfer, single_messages_of_a_few_pages_arrive_and_come_back, .each_flavor = true)
 {
-    enum { LEAST = 2000, MOST = 8500, SKEWS = 64 };
+    enum { LEAST = 2000, MOST = 17600, SKEWS = 64 };
     window_t w = window_open_locked(MOST + SKEWS, NULL);
     char *sent = allocate(w.size), *fetched = allocate(w.size), *expected = allocate(w.size);
-    const size_t step = window_has_ucp_atomics(&w) ? MOST - LEAST : 12;
+    const size_t step = window_has_ucp_atomics(&w) ? MOST - LEAST : 20;
     for (size_t size = LEAST; size <= MOST; size += step) {
-        const size_t skew = size / 12 % SKEWS;
+        const size_t skew = size / 20 % SKEWS;
         const ptrdiff_t at = byte_at(&w, right, size / 3 % SKEWS & ~3U);
         check_note("%zu bytes", size);
         fill_pattern(sent, w.size, size);

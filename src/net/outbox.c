@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The outbox: shared buffers for messages that are too long for a ring, which then only names the
+ * buffer. That spares the trips of UCX's queue between the cores. One outbox serves all of a
+ * process's rings, so that those stay small.
+ */
+#include "net/ring.h"
+
+enum {
+    BUFFER_BYTES = PIECE_LOCAL + CACHE_LINE,
+    BUFFERS = 15,
+    /* After an overflow. Rings overtake UCX's queue, and what comes early must be copied. */
+    REST_MESSAGES = 2048,
+};
+
+static struct segment outbox;
+static struct use {
+    struct writer *writer; /* or NULL */
+    uint64_t position;     /* of the slot that names the buffer */
+} uses[BUFFERS];
+
+bool outbox_open(struct place *place)
+{
+    if (!outbox.memory &&
+        segment_alloc((size_t)BUFFERS * BUFFER_BYTES, CACHE_LINE, true, &outbox) != ORIEL_OK)
+        return false;
+    *place = outbox.place;
+    return true;
+}
+
+void outbox_release(void)
+{
+    segment_free(&outbox);
+    outbox = (struct segment){0};
+    memset(uses, 0, sizeof uses);
+}
+
+/* Buffers are taken in turn. Those that a slow or dead reader holds are passed over. */
+static struct use *take_buffer(struct writer *writer)
+{
+    static unsigned turn;
+    if (writer->rest) {
+        writer->rest--;
+        return NULL;
+    }
+    for (int tries = 0; tries < BUFFERS; tries++) {
+        struct use *use = &uses[turn++ % BUFFERS];
+        if (!use->writer || ring_has_passed(use->writer, use->position))
+            return use;
+    }
+    writer->rest = REST_MESSAGES;
+    return NULL;
+}
+
+bool outbox_fill(struct peer *peer, const struct header *header, size_t head_bytes,
+                 const void *tail, size_t tail_bytes, struct parked *parked)
+{
+    struct use *use = take_buffer(peer->writer);
+    if (!use)
+        return false;
+    *use = (struct use){peer->writer, peer->writer->position};
+    /* A tail begins a cache line. */
+    const size_t at =
+        (size_t)(use - uses) * BUFFER_BYTES + (tail_bytes ? -head_bytes % CACHE_LINE : 0);
+    *parked = (struct parked){(uint32_t)at, (uint16_t)head_bytes, (uint16_t)tail_bytes};
+    if (tail_bytes) {
+        memcpy(outbox.memory + at, header, head_bytes);
+        fragment_fill(peer, outbox.memory + at + head_bytes, tail, tail_bytes);
+    } else {
+        fragment_fill(peer, outbox.memory + at, (const char *)header, head_bytes);
+    }
+    return true;
+}
+
+bool outbox_holds(struct parked parked)
+{
+    return (size_t)parked.at + parked.head_bytes + parked.tail_bytes <=
+           (size_t)BUFFERS * BUFFER_BYTES;
+}

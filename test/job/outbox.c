@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Long messages between ranks with rings. Without progress threads, a rank reads when it polls. */
+#include "fabric.h"
+#include "support/board.h"
+#include "support/window.h"
+
+#include <stdlib.h>
+
+enum { BLOCK = 12000, BLOCKS = 40, SPACE = BLOCKS * BLOCK, LATE = 1, PROMPT = 2 };
+
+/* An accumulate, since the kernel may copy a put. */
+static void send_block(const window_t *w, const char *data, int target, size_t index)
+{
+    const size_t at = index * BLOCK;
+    OK(oriel_accumulate(data + at, BLOCK, ORIEL_BYTE, target, byte_at(w, target, at), BLOCK,
+                        ORIEL_BYTE, ORIEL_REPLACE, w->win));
+}
+
+static window_t open_with_rings(void)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(SPACE, NULL);
+    for (int i = 0; rank == 0 && i < 200; i++)
+        (void)read_word(&w, i % 2 ? LATE : PROMPT, 0);
+    board_reset();
+    return w;
+}
+
+/* Gives how many of the prompt rank's blocks UCX has carried. */
+static long send_past_a_late_reader(size_t held)
+{
+    window_t w = open_with_rings();
+    char *late = new_pattern(SPACE, held), *prompt = new_pattern(SPACE, ~held);
+    long by_ucx = 0;
+    if (rank == 0) {
+        board_await(LATE, 1);
+        for (size_t i = 0; i < held; i++)
+            send_block(&w, late, LATE, i);
+        by_ucx = -fabric_counts().messages;
+        for (size_t i = 0; i < BLOCKS; i++) {
+            send_block(&w, prompt, PROMPT, i);
+            OK(oriel_win_flush(PROMPT, w.win));
+        }
+        by_ucx += fabric_counts().messages;
+        board_announce(1);
+        OK(oriel_win_flush(LATE, w.win));
+    } else if (rank == LATE) {
+        board_announce(1);
+        while (!board_step(0))
+            pause_ms(1);
+    }
+    window_settle(&w);
+    if (rank == LATE)
+        CHECK_BYTES(w.bytes, late, held * BLOCK);
+    if (rank == PROMPT)
+        CHECK_BYTES(w.bytes, prompt, SPACE);
+    window_close_locked(&w);
+    free(late), free(prompt);
+    return sum_over_ranks(by_ucx);
+}
+
+CASE(outbox, keeps_a_late_readers_messages_and_serves_others_while_it_has_room, .min_ranks = 3)
+{
+    CHECK_EQ(send_past_a_late_reader(1), 0);
+    CHECK_EQ(send_past_a_late_reader(13), 0); /* a reply may come just before its buffer is free */
+    CHECK_EQ(send_past_a_late_reader(BLOCKS), BLOCKS);
+}
