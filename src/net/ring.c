@@ -107,12 +107,12 @@ INLINE bool slot_write(struct peer *peer, const void *header, size_t head_bytes,
     if (UNLIKELY(atomic_load_explicit(&next->stamp, memory_order_relaxed) == stamp_of(end)))
         atomic_store_explicit(&next->stamp, 0, memory_order_relaxed);
     /* The line that the reader polls is written last, and in one go. */
-    const size_t first = CACHE_LINE - sizeof *slot;
+    const size_t first = MIN(head_bytes, CACHE_LINE - sizeof *slot);
     if (tail_bytes)
         memcpy((char *)(slot + 1) + head_bytes, tail, tail_bytes);
     if (head_bytes > first)
         memcpy((char *)slot + CACHE_LINE, (const char *)header + first, head_bytes - first);
-    memcpy(slot + 1, header, MIN(head_bytes, first));
+    memcpy(slot + 1, header, first);
     slot->head_bytes = (uint16_t)head_bytes;
     slot->tail_bytes = (uint16_t)(content == WHOLE ? tail_bytes : content);
     atomic_store_explicit(&slot->stamp, stamp_of(writer->position), memory_order_release);

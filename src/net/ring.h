@@ -47,9 +47,9 @@ struct ring {
 struct writer {
     struct segment segment;
     uint64_t position, limit;
-    unsigned rest; /* long messages that are still to go past the outbox */
     struct chore chore;
     bool has_probed, reaches; /* the reader's memory */
+    unsigned rest;            /* long messages that are still to go past the outbox */
     unsigned referred, collected;
     struct unread {
         uint64_t end;
@@ -70,8 +70,7 @@ static inline struct ring *ring_of(const struct writer *writer)
     return (struct ring *)(void *)writer->segment.memory;
 }
 
-/* Whether the reader has finished with the slot there. Acquire: its loads come before new stores.
- */
+/* Whether the reader is done with the slot there. Acquire: its loads come before new stores. */
 static inline bool ring_has_passed(struct writer *writer, uint64_t position)
 {
     if (UNLIKELY(position + RING_BYTES >= writer->limit))

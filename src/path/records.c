@@ -135,8 +135,7 @@ static const char *serve_crumbs(struct target *origin, struct action action,
     return data + crumbs.bytes * action_sends(action);
 }
 
-/* Neighbouring accumulates on words take their stripe once. A fetch might have to send meanwhile.
- */
+/* Neighbouring accumulates on words take their stripe once. Fetches do not: they may send. */
 INLINE bool shares_a_turn(struct action action, size_t at, size_t bytes)
 {
     return action.verb == VERB_ACCUMULATE && bytes == sizeof(uint64_t) &&
