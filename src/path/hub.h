@@ -80,12 +80,15 @@ struct race {
     bool by_message;
     bool is_sequel;    /* the kernel goes on with a burst, which takes only one turn */
     bool is_warm;      /* the kernel has run the last lap, so the data is where it leaves it */
+    bool is_timed;     /* the last turn, and so its sequels */
     bool has_handicap; /* the kernel, in this lap */
     bool is_ahead;     /* messages won their last timed lap, */
     bool is_far_ahead; /* and in half the time */
     uint32_t last;     /* the count of batches with the lap's last */
-    size_t bytes, operations; /* of the lap that is being timed, or 0 */
-    uint64_t began, allowed;  /* the latter is the kernel's usual time for those bytes */
+    size_t bytes, operations; /* of the lap that is under way, or 0 */
+    uint64_t began, allowed;  /* if it is timed; the latter is the kernel's usual time for it */
+    uint64_t loss;            /* that the last rest was for, unless messages have led well since */
+    uint64_t lost_at, tick;   /* when the last rest began, and when it ends; or 0 */
     struct pace *usual;       /* which a lap of the kernel's corrects */
 };
 

@@ -276,11 +276,11 @@ INLINE bool may_spare_a_wake(const struct target *target, struct action action, 
            UNLIKELY(peer_is_away(target->peer));
 }
 
-/* Whether a put or get can only be a small record, which no lap of a race need count. */
+/* Whether a put or get can only be a small record, which no timed lap of a race need count. */
 INLINE bool block_is_a_record(const struct target *target, struct action action, size_t bytes)
 {
     return bytes < REACH_FROM ? !may_spare_a_wake(target, action, bytes)
-                              : bytes <= SMALL_MOST && target->open && !target->race.bytes;
+                              : bytes <= SMALL_MOST && target->open && !target->race.began;
 }
 
 /* Copies a block that may spare a wake-up, unless it seems to be part of a long burst. */
@@ -308,9 +308,9 @@ void view_unlock(struct target *target);
 bool race_picks_message(struct target *target, size_t bytes, bool for_origin);
 /* Takes back a lap that the kernel could not run. */
 void race_withdraw(struct target *target);
-/* Adds an operation to the lap, if that is timed. No poll may have followed its last batch. */
-bool race_count(struct target *target, size_t bytes);
-/* Ends a timed lap. */
+/* Adds an operation to the lap. No poll may have followed its last batch. */
+void race_count(struct target *target, size_t bytes);
+/* Ends the lap. */
 void race_score(struct target *target, bool by_application);
 
 /* Active epochs and local flushes ask for no acknowledgement, which would otherwise end the lap. */

@@ -21,6 +21,8 @@ enum {
     LAG_MOST_NS = 50000,    /* that a race may lose, to cold caches or an interrupt */
     REST_PER_LOSS = 128,    /* a lost race is followed by so many times as long a rest, */
     REST_MOST = 65536,      /* but by no more operations than these */
+    LOSS_GROWTH = 4,
+    TICK_MOST_NS = 1 << 27,    /* see awaits_tick() */
     LAP_BYTES_MOST = 64 << 20, /* by message: a stream without flushes is never scored */
     RATE_BYTES = 4096,
 };
@@ -56,6 +58,22 @@ static bool race_is_on(const struct target *target)
     return target->race.turn >= TIMED_LAPS - KERNEL_LAPS;
 }
 
+/*
+ * Messages cannot win against a target that is busy with copies of its own, so the ranks of an
+ * exchange must try them together. A rest therefore lasts until the host's clock is a multiple of a
+ * power of two, the next above the rest's length. Ranks that rest longer meet the others there too.
+ */
+static bool awaits_tick(struct race *race)
+{
+    if (LIKELY(race->turn != TIMED_LAPS - KERNEL_LAPS - 1) || !race->lost_at)
+        return false;
+    const uint64_t now = clock_ns();
+    if (!race->tick)
+        race->tick =
+            now | UINT64_MAX >> __builtin_clzll(MIN(now - race->lost_at, TICK_MOST_NS) | 1);
+    return now <= race->tick;
+}
+
 static bool may_begin_lap(const struct target *target)
 {
     return !target->race.bytes && target->peer->card->has_thread;
@@ -87,16 +105,19 @@ bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
      */
     if ((race->is_sequel = for_origin && target->reached && race_is_on(target))) {
         race->by_message = false;
-        race->began = race->began && bytes > SMALL_MOST ? clock_ns() : 0;
+        race->began = race->is_timed && bytes > SMALL_MOST ? clock_ns() : 0;
         return bytes <= SMALL_MOST;
     }
+    if (awaits_tick(race))
+        return false;
     turn_take(race);
     if (race->by_message && bytes > SMALL_MOST && !peer->had_head_start)
         peer->lead = LEAD_MOST_NS, peer->had_head_start = true;
     const bool is_clocked = (race->turn - TIMED_LAPS) % LAPS_PER_CLOCK == 1; /* as the first is */
     const bool skips = race->by_message ? race->is_ahead && !is_clocked : !race->is_warm;
     race->is_warm = !race->by_message;
-    race->began = race->turn > 0 && !skips ? clock_ns() : 0;
+    race->is_timed = race->turn > 0 && !skips;
+    race->began = race->is_timed ? clock_ns() : 0;
     race->allowed = race->operations = 0;
     race->has_handicap = for_origin && !target->lock && batch_meets_gate(target);
     return race->by_message;
@@ -109,19 +130,29 @@ void race_withdraw(struct target *target)
         return;
     race->turn -= !race->is_sequel;
     race->began = 0;
-    race->is_warm = false;
+    race->is_warm = race->is_timed = false;
 }
 
-bool race_count(struct target *target, size_t bytes)
+void race_count(struct target *target, size_t bytes)
 {
     struct race *race = &target->race;
+    race->bytes += bytes;
+    race->last = target->shipped + (target->open != NULL);
     if (race->began) {
-        race->bytes += bytes;
         race->operations++;
-        race->last = target->shipped + (target->open != NULL);
         race->allowed += usual_pace(bytes)->rate * bytes / RATE_BYTES;
     }
-    return race->began;
+}
+
+/* A great loss may come from new pages or a stall, so it counts only as it happens again. */
+static void rest_begin(struct race *race, uint64_t loss, uint64_t now)
+{
+    const uint64_t each = race->allowed / race->operations + 1;
+    race->loss = MIN(loss, MAX(LOSS_GROWTH * race->loss, LAG_MOST_NS));
+    race->turn = -(int)MIN(race->loss * REST_PER_LOSS / each, REST_MOST);
+    race->heat = 0;
+    race->lost_at = now;
+    race->tick = 0;
 }
 
 /*
@@ -131,13 +162,16 @@ bool race_count(struct target *target, size_t bytes)
 void race_score(struct target *target, bool by_application)
 {
     struct race *race = &target->race;
-    const uint64_t took = clock_ns() - race->began, rate = took * RATE_BYTES / race->bytes;
+    const uint64_t began = race->began;
     const size_t bytes = race->bytes;
+    race->began = race->bytes = 0;
+    if (!began)
+        return;
+    const uint64_t took = clock_ns() - began;
     int64_t *lead = &target->peer->lead;
-    race->bytes = 0;
     if (!race->by_message) {
         if (by_application)
-            pace_learn(race->usual, rate);
+            pace_learn(race->usual, took * RATE_BYTES / bytes);
         return;
     }
     race->allowed +=
@@ -146,10 +180,10 @@ void race_score(struct target *target, bool by_application)
     race->is_ahead = gain > 0;
     race->is_far_ahead = gain > (int64_t)took;
     *lead = MIN(*lead + gain, LEAD_MOST_NS);
+    if (*lead > LEAD_KEPT_NS)
+        race->loss = 0;
     if (*lead < -LAG_MOST_NS) {
-        const uint64_t loss = (uint64_t)llabs(*lead), each = race->allowed / race->operations + 1;
-        race->turn = -(int)MIN(loss * REST_PER_LOSS / each, REST_MOST);
+        rest_begin(race, (uint64_t)llabs(*lead), began + took);
         *lead = 0;
-        race->heat = 0;
     }
 }

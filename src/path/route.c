@@ -61,8 +61,8 @@ oriel_status_t route_block(struct target *target, struct action action, const st
     if (race_picks_message(target, piece->bytes, there != 0)) {
         action.flags |= ACTION_IN_FRAGMENTS;
     } else if (there && reach_copy(target, action, piece, there)) {
-        if (race_count(target, piece->bytes))
-            race_score(target, true);
+        race_count(target, piece->bytes);
+        race_score(target, true);
         return ORIEL_OK;
     } else if (there) {
         race_withdraw(target);

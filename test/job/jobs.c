@@ -148,6 +148,12 @@ Test(references, allowed_or_refused)
     run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "references");
 }
 
+Test(race, allowed_or_refused)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY}}, "race");
+    run((setting_t){.job = {.ranks = 2, .env = ANY "TEST_REFUSE_COPIES=1"}}, "race");
+}
+
 Test(computing, allowed_or_refused)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "computing");

@@ -46,8 +46,7 @@ static long send_past_a_late_reader(size_t held)
         OK(oriel_win_flush(LATE, w.win));
     } else if (rank == LATE) {
         board_announce(1);
-        while (!board_step(0))
-            pause_ms(1);
+        board_await(0, 1);
     }
     window_settle(&w);
     if (rank == LATE)

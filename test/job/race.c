@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The choice between the kernel's copies and messages within a host. */
+#include "copies.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { BYTES = 1 << 20, BLOCK = 40000 };
+
+/* Races begin in the middle of these. Which way a burst starts depends on the machine. */
+CASE(race, a_burst_that_the_kernel_begins_it_also_ends, .min_ranks = 2)
+{
+    enum { BURST = 7 };
+    char *data = allocate(MEDIUM);
+    window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+    for (int round = 0; rank == 0 && round < 400; round++) {
+        medium_copies = 0;
+        start(&w, round % 2, data);
+        const bool by_kernel = medium_copies;
+        for (int i = 1; i < BURST; i++)
+            start(&w, round % 2, data);
+        CHECK(!by_kernel || medium_copies == BURST);
+        OK(oriel_win_flush(right, w.win));
+    }
+    window_close_locked(&w);
+    free(data);
+}
+
+/* Which way each operation takes depends on the machine. */
+CASE(race, messages_and_the_kernel_may_take_turns, .min_ranks = 2)
+{
+    char *data = allocate(MEDIUM);
+    window_t w = open_in_reach(ORIEL_FLAVOR_DYNAMIC, data);
+    for (int i = 0; i < 200; i++)
+        check_there_and_back(&w, data, 3 * i);
+    window_close_locked(&w);
+    free(data);
+}
+
+/* Whether either rank had the kernel copy for this operation of rank 0's. */
+static bool goes_by_kernel(const window_t *w, bool put, char *data)
+{
+    large_copies = 0;
+    barrier();
+    if (rank == 0)
+        OK(move(w, put, data));
+    barrier();
+    return sum_over_ranks(large_copies);
+}
+
+CASE(race, large_data_gets_a_try_in_fragments_and_arrives_either_way, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *data = allocate(BYTES), *sent = allocate(BYTES);
+    for (int put = 0; put < 2; put++) {
+        window_t w = window_open_locked(BYTES, NULL);
+        check_there_and_back(&w, data, 1);
+        int by_kernel = 0;
+        for (bool goes_on = true; goes_on; by_kernel += goes_on) {
+            CHECK(by_kernel < 100);
+            fill_pattern(sent, BYTES, 10 + by_kernel);
+            if (rank == !put)
+                memcpy(put ? data : (char *)w.bytes, sent, BYTES);
+            window_settle(&w);
+            goes_on = goes_by_kernel(&w, put, data);
+            window_settle(&w);
+            if (rank == put)
+                CHECK_BYTES(put ? (char *)w.bytes : data, sent, BYTES);
+        }
+        CHECK_EQ(by_kernel > 50, system_allows_copies());
+        window_close_locked(&w);
+    }
+    free(data), free(sent);
+}
+
+/* Whether the kernel copies most of a burst of gets. */
+static bool burst_goes_by_kernel(const window_t *w, char *data, uint64_t seed)
+{
+    enum { PARTS = 16, PART = BYTES / PARTS };
+    char *sent = new_pattern(BYTES, seed);
+    memcpy(w->bytes, sent, BYTES);
+    large_copies = 0;
+    window_settle(w);
+    for (size_t at = 0; rank == 0 && at < BYTES; at += PART)
+        OK(oriel_get(data + at, PART, ORIEL_BYTE, right, byte_at(w, right, at), PART, ORIEL_BYTE,
+                     w->win));
+    OK(oriel_win_flush(right, w->win));
+    if (rank == 0)
+        CHECK_BYTES(data, sent, BYTES);
+    free(sent);
+    barrier();
+    return sum_over_ranks(large_copies) > PARTS / 2;
+}
+
+/* A rank that loses its core may lose the race in mid-burst; each window runs a new one. */
+CASE(race, a_burst_of_gets_has_its_try_in_fragments_as_a_whole, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *data = allocate(BYTES);
+    bool by_kernel = true;
+    for (int windows = 0; by_kernel; windows++) {
+        CHECK(windows < 5);
+        window_t w = window_open_locked(BYTES, NULL);
+        check_there_and_back(&w, data, 1);
+        for (int round = 0; round < 100 && by_kernel; round++)
+            by_kernel = burst_goes_by_kernel(&w, data, 10 + round);
+        window_close_locked(&w);
+    }
+    free(data);
+}
+
+/* The race is under way at one size, but knows nothing yet of a size that no other case uses. */
+CASE(race, the_kernel_is_timed_anew_for_each_size, .min_ranks = 2)
+{
+    enum { OTHER = 9000, LAPS = 32 };
+    char *data = allocate(OTHER);
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(OTHER, NULL);
+    const bool copies = system_allows_copies() && rank == 0;
+    for (int i = 0; rank == 0 && i < 200; i++)
+        OK(completed(oriel_put(data, MEDIUM, ORIEL_BYTE, right, 0, MEDIUM, ORIEL_BYTE, w.win), &w));
+    large_copies = 0;
+    for (int i = 0; copies && i < LAPS; i++)
+        OK(move(&w, true, data));
+    CHECK_EQ(large_copies, copies ? LAPS : 0);
+    window_close_locked(&w);
+    free(data);
+}
+
+/* Puts a burst to the neighbour, fence after fence. Gives the bytes that no kernel has copied. */
+static int64_t exchange(const window_t *w, int rounds)
+{
+    const size_t half = w->size / 2;
+    char *sent = allocate(half), *expected = allocate(half);
+    large_bytes = 0;
+    barrier();
+    for (int round = 0; round < rounds; round++) {
+        const size_t at = round % 2 * half;
+        fill_pattern(sent, half, (uint64_t)round * ranks + rank);
+        fill_pattern(expected, half, (uint64_t)round * ranks + left);
+        for (size_t done = 0; done < half; done += BLOCK)
+            OK(oriel_put(sent + done, BLOCK, ORIEL_BYTE, right, (ptrdiff_t)(at + done), BLOCK,
+                         ORIEL_BYTE, w->win));
+        OK(oriel_win_fence(0, w->win));
+        CHECK_BYTES(w->bytes + at, expected, half);
+    }
+    free(sent), free(expected);
+    barrier();
+    return sum_over_ranks((int64_t)half * rounds - large_bytes);
+}
+
+CASE(race, an_exchange_between_fences_gets_a_try_in_fragments, .min_ranks = 2)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open(8 * (size_t)BLOCK, NULL);
+    const bool copies = system_allows_copies();
+    OK(oriel_win_fence(0, w.win));
+    exchange(&w, 10); /* opens the rings */
+    CHECK_EQ(exchange(&w, 10) == 0, copies);
+    for (int tries = 0; !exchange(&w, 100); tries++)
+        CHECK(tries < 20);
+    window_close(&w);
+}
+
+/* Counts multiples of 67 ms, the shortest tick for a rest of 61 slow copies. */
+static int64_t ticks(void)
+{
+    struct timespec now;
+    CHECK_EQ(clock_gettime(CLOCK_MONOTONIC, &now), 0);
+    return (now.tv_sec * 1000000000 + now.tv_nsec) >> 26;
+}
+
+/* Puts until one goes by message, and flushes that one late. Gives the kernel's copies. */
+static long lose_a_race(const window_t *w, char *data, bool has_rested)
+{
+    int64_t recent[4] = {0}; /* a tick ends the rest three copies before the try */
+    large_copies = 0;
+    for (long count = 0;; count++) {
+        const int64_t before = ticks();
+        start(w, true, data);
+        const bool tries = large_copies == count;
+        CHECK(!tries || !has_rested || recent[count % COUNT(recent)] < before);
+        recent[count % COUNT(recent)] = before;
+        pause_ms(tries ? 100 : 0);
+        OK(oriel_win_flush(right, w->win));
+        if (tries)
+            return count;
+    }
+}
+
+/* No other case uses this size, so the kernel's usual time is that of slow copies. */
+CASE(race, rests_grow_with_each_loss_and_end_at_a_tick_of_the_hosts_clock, .min_ranks = 2)
+{
+    enum { OWN_SIZE = 20001, SHORT_REST = 400 };
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *data = allocate(OWN_SIZE);
+    window_t w = window_open_locked(OWN_SIZE, NULL);
+    if (system_allows_copies() && rank == 0) {
+        copies_are_slow = true;
+        large_copies = 0;
+        for (int tries = 0; !large_copies; tries++) {
+            CHECK(tries < 100);
+            OK(move(&w, true, data));
+        }
+        CHECK(lose_a_race(&w, data, false) < 100);
+        CHECK(lose_a_race(&w, data, true) < SHORT_REST);
+        for (int losses = 2; lose_a_race(&w, data, true) < SHORT_REST; losses++)
+            CHECK(losses < 10);
+        copies_are_slow = false;
+    }
+    window_close_locked(&w);
+    free(data);
+}
+
+/* Collective. Sends bursts until one goes the other way, and gives how many it has sent. */
+static int count_bursts(const window_t *w, char *data, bool by_kernel)
+{
+    for (int count = 1;; count++) {
+        large_copies = 0;
+        barrier();
+        for (int i = 0; rank == 0 && i < 3; i++)
+            start(w, true, data);
+        OK(oriel_win_flush(right, w->win));
+        barrier();
+        if ((sum_over_ranks(large_copies) > 0) != by_kernel)
+            return count;
+        CHECK(count < 10000);
+    }
+}
+
+/* Messages beat slow copies unless a rank stalls. Then a rest follows, and another race. */
+CASE(race, a_burst_takes_one_turn_whether_it_is_timed_or_not, .min_ranks = 2)
+{
+    enum { OWN_SIZE = 140000, FIRST_HEAT = 16, KERNEL_LAPS = 2 };
+    flavor = ORIEL_FLAVOR_CREATE;
+    char *data = allocate(OWN_SIZE);
+    window_t w = window_open_locked(OWN_SIZE, NULL);
+    if (system_allows_copies()) {
+        copies_are_slow = true;
+        check_there_and_back(&w, data, 1);
+        count_bursts(&w, data, true);
+        int heat = count_bursts(&w, data, false);
+        for (int losses = 0; count_bursts(&w, data, true) > KERNEL_LAPS; losses++) {
+            CHECK(losses < 10);
+            heat = count_bursts(&w, data, false);
+        }
+        CHECK_EQ(heat, FIRST_HEAT);
+        copies_are_slow = false;
+    }
+    window_close_locked(&w);
+    free(data);
+}
