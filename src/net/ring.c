@@ -54,7 +54,7 @@ static COLD void offer(struct peer *peer)
         return;
     memset(writer->segment.memory, 0, sizeof(struct ring));
     writer->position = RING_BYTES;
-    writer->limit = writer->rest = 0;
+    writer->read = writer->rest = 0;
     ring_of(writer)->outbox = outbox;
     references_offer(writer);
     writer_count++;
@@ -125,7 +125,8 @@ INLINE bool slot_write(struct peer *peer, const void *header, size_t head_bytes,
         atomic_exchange_explicit(&ring->asleep, false, memory_order_relaxed))
         port_post(peer, &(struct header){.kind = KIND_RING}, NULL, 0);
     /* The next message is likely to be as long. Its first line stays with the reader, who polls. */
-    for (size_t at = CACHE_LINE; at < bytes && end + at < writer->limit; at += CACHE_LINE)
+    for (size_t at = CACHE_LINE; at < bytes && end + at < writer->read + RING_BYTES;
+         at += CACHE_LINE)
         line_claim((char *)next + at);
     return true;
 }

@@ -46,7 +46,8 @@ struct ring {
 
 struct writer {
     struct segment segment;
-    uint64_t position, limit;
+    uint64_t position;
+    uint64_t read; /* the ring's, as last seen */
     struct chore chore;
     bool has_probed, reaches; /* the reader's memory */
     unsigned rest;            /* long messages that are still to go past the outbox */
@@ -73,10 +74,9 @@ static inline struct ring *ring_of(const struct writer *writer)
 /* Whether the reader is done with the slot there. Acquire: its loads come before new stores. */
 static inline bool ring_has_passed(struct writer *writer, uint64_t position)
 {
-    if (UNLIKELY(position + RING_BYTES >= writer->limit))
-        writer->limit =
-            atomic_load_explicit(&ring_of(writer)->read, memory_order_acquire) + RING_BYTES;
-    return position + RING_BYTES < writer->limit;
+    if (UNLIKELY(position >= writer->read))
+        writer->read = atomic_load_explicit(&ring_of(writer)->read, memory_order_acquire);
+    return position < writer->read;
 }
 
 /* Without waiting for messages. Does nothing the second time. */
