@@ -51,15 +51,27 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
 }
 
 /*
+ * Whether a block is a whole operation, so not staged, and begins a burst. The end of an epoch
+ * would have shared its message.
+ */
+static bool may_stay_single(const struct target *target, struct action action)
+{
+    return !(action.flags & ACTION_SCATTERED) && !target->open &&
+           target->acked == target->shipped && !batch_meets_gate(target);
+}
+
+/*
  * Whether a block gets a message of its own, which saves a copy. Across a network a message costs
  * more than that, so the smaller of such blocks share messages in a long burst.
  */
-static bool goes_alone(const struct target *target, const struct piece *rest)
+static bool goes_alone(const struct target *target, struct action action, const struct piece *rest)
 {
     const struct peer *peer = target->peer;
-    return rest->bytes - rest->used >= peer->piece / 2 &&
-           (peer->by_memory || rest->bytes >= peer->piece / 4 * 3 ||
-            target->shipped - target->acked < LONG_BURST);
+    const size_t left = rest->bytes - rest->used;
+    if (left < peer->piece / 2)
+        return peer->by_memory && left > SMALL_MOST && may_stay_single(target, action);
+    return peer->by_memory || rest->bytes >= peer->piece / 4 * 3 ||
+           target->shipped - target->acked < LONG_BURST;
 }
 
 /* Counts a block that is worth linking, and tells whether it goes on with a burst of those. */
@@ -79,7 +91,7 @@ static enum way choose_way(struct target *target, struct action action, const st
         return PACKED;
     if (joins_burst(target, rest))
         return action_sends(action) ? LINKED : PACKED;
-    return goes_alone(target, rest) ? ALONE : PACKED;
+    return goes_alone(target, action, rest) ? ALONE : PACKED;
 }
 
 /* Whether the open batch can take a record that needs `least` bytes if it is packed. */

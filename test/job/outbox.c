@@ -5,6 +5,7 @@
 #include "support/window.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { BLOCK = 12000, BLOCKS = 40, SPACE = BLOCKS * BLOCK, LATE = 1, PROMPT = 2 };
 
@@ -63,4 +64,22 @@ CASE(outbox, keeps_a_late_readers_messages_and_serves_others_while_it_has_room, 
     CHECK_EQ(send_past_a_late_reader(1), 0);
     CHECK_EQ(send_past_a_late_reader(13), 0); /* a reply may come just before its buffer is free */
     CHECK_EQ(send_past_a_late_reader(BLOCKS), BLOCKS);
+}
+
+CASE(outbox, takes_a_single_block_at_once_though_a_batch_has_room_for_more, .min_ranks = 3)
+{
+    enum { SINGLE = 3072 };
+    window_t w = open_with_rings();
+    char *data = new_pattern(SINGLE, 1);
+    if (rank == 0) {
+        OK(oriel_accumulate(data, SINGLE, ORIEL_BYTE, PROMPT, 0, SINGLE, ORIEL_BYTE, ORIEL_REPLACE,
+                            w.win));
+        board_await(PROMPT, 1);
+    } else if (rank == PROMPT) {
+        while (memcmp(w.bytes, data, SINGLE) != 0)
+            (void)oriel_progress();
+        board_announce(1);
+    }
+    window_close_locked(&w);
+    free(data);
 }
