@@ -9,8 +9,9 @@
 enum {
     BUFFER_BYTES = PIECE_LOCAL + CACHE_LINE,
     BUFFERS = 15,
-    /* After an overflow. Rings overtake UCX's queue, and what comes early must be copied. */
-    REST_MESSAGES = 2048,
+    REST_LEAST = 32, /* messages */
+    REST_MOST = 2048,
+    SOON = 128, /* buffers */
 };
 
 static struct segment outbox;
@@ -35,20 +36,33 @@ void outbox_release(void)
     memset(uses, 0, sizeof uses);
 }
 
+/*
+ * Rings overtake UCX's queue, and what comes early must be copied, so a stream should seldom change
+ * its way. But most overflows come from a reader's brief stall, so only a series earns a long rest.
+ */
+static void rest_begin(struct overflow *overflow)
+{
+    const unsigned grown = overflow->taken < SOON ? MIN(4 * overflow->last_rest, REST_MOST) : 0;
+    const unsigned rest = MAX(grown, REST_LEAST);
+    *overflow = (struct overflow){.rest = rest, .last_rest = rest};
+}
+
 /* Buffers are taken in turn. Those that a slow or dead reader holds are passed over. */
 static struct use *take_buffer(struct writer *writer)
 {
     static unsigned turn;
-    if (writer->rest) {
-        writer->rest--;
+    if (writer->overflow.rest) {
+        writer->overflow.rest--;
         return NULL;
     }
     for (int tries = 0; tries < BUFFERS; tries++) {
         struct use *use = &uses[turn++ % BUFFERS];
-        if (!use->writer || ring_has_passed(use->writer, use->position))
+        if (!use->writer || ring_has_passed(use->writer, use->position)) {
+            writer->overflow.taken++;
             return use;
+        }
     }
-    writer->rest = REST_MESSAGES;
+    rest_begin(&writer->overflow);
     return NULL;
 }
 

@@ -54,7 +54,8 @@ static COLD void offer(struct peer *peer)
         return;
     memset(writer->segment.memory, 0, sizeof(struct ring));
     writer->position = RING_BYTES;
-    writer->read = writer->rest = 0;
+    writer->read = 0;
+    writer->overflow = (struct overflow){0};
     ring_of(writer)->outbox = outbox;
     references_offer(writer);
     writer_count++;

@@ -44,13 +44,19 @@ struct ring {
     _Alignas(CACHE_LINE) char slots[RING_BYTES + RING_MESSAGE_MOST + CACHE_LINE];
 };
 
+/* A writer's last, of the outbox. */
+struct overflow {
+    unsigned rest, last_rest; /* long messages that are still to go by UCX, and how many in all */
+    uint64_t taken;           /* buffers since */
+};
+
 struct writer {
     struct segment segment;
     uint64_t position;
     uint64_t read; /* the ring's, as last seen */
     struct chore chore;
     bool has_probed, reaches; /* the reader's memory */
-    unsigned rest;            /* long messages that are still to go past the outbox */
+    struct overflow overflow;
     unsigned referred, collected;
     struct unread {
         uint64_t end;

@@ -63,7 +63,14 @@ CASE(outbox, keeps_a_late_readers_messages_and_serves_others_while_it_has_room, 
 {
     CHECK_EQ(send_past_a_late_reader(1), 0);
     CHECK_EQ(send_past_a_late_reader(13), 0); /* a reply may come just before its buffer is free */
-    CHECK_EQ(send_past_a_late_reader(BLOCKS), BLOCKS);
+    /* Two overflows in a row earn rests of 32 and 128 messages; later ones begin at 32 again. */
+    for (int i = 0; i < 2; i++) {
+        CHECK_EQ(send_past_a_late_reader(BLOCKS), BLOCKS);
+        long by_ucx = BLOCKS;
+        for (int round = 0; round < 8; round++)
+            by_ucx += send_past_a_late_reader(1);
+        CHECK_EQ(by_ucx, 1 + 32 + 1 + 128);
+    }
 }
 
 CASE(outbox, takes_a_single_block_at_once_though_a_batch_has_room_for_more, .min_ranks = 3)
