@@ -9,6 +9,7 @@
 enum {
     BUFFER_BYTES = PIECE_LOCAL + CACHE_LINE,
     BUFFERS = 15,
+    OUTBOX_BYTES = BUFFERS * BUFFER_BYTES,
     REST_LEAST = 32, /* messages */
     REST_MOST = 2048,
     SOON = 128, /* buffers */
@@ -22,9 +23,11 @@ static struct use {
 
 bool outbox_open(struct place *place)
 {
-    if (!outbox.memory &&
-        segment_alloc((size_t)BUFFERS * BUFFER_BYTES, CACHE_LINE, true, &outbox) != ORIEL_OK)
-        return false;
+    if (!outbox.memory) {
+        if (segment_alloc(OUTBOX_BYTES, CACHE_LINE, true, &outbox) != ORIEL_OK)
+            return false;
+        memset(outbox.memory, 0, OUTBOX_BYTES); /* page faults would cost messages a race */
+    }
     *place = outbox.place;
     return true;
 }
@@ -88,6 +91,5 @@ bool outbox_fill(struct peer *peer, const struct header *header, size_t head_byt
 
 bool outbox_holds(struct parked parked)
 {
-    return (size_t)parked.at + parked.head_bytes + parked.tail_bytes <=
-           (size_t)BUFFERS * BUFFER_BYTES;
+    return (size_t)parked.at + parked.head_bytes + parked.tail_bytes <= OUTBOX_BYTES;
 }

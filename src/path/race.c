@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The choice between the kernel's copies and messages within a host. Where pinning pages is slow,
- * messages to a neighbouring core that polls are up to twice as fast. Cores move and targets get
- * busy, so messages run a race against the kernel's usual time now and then, and go on for as long
- * as they keep up. A lap lasts from an operation until its target has acknowledged its batches, or
- * an active epoch or a local flush has ended.
+ * messages to a neighbouring core that polls are up to three times as fast. Cores move and targets
+ * get busy, so messages run a race against the kernel's usual time now and then, and go on for as
+ * long as they keep up. A lap lasts from an operation until its target has acknowledged its
+ * batches, or an active epoch or a local flush has ended.
  */
 #include "path/message.h"
 
 enum {
     TIMED_LAPS = 64,        /* of the kernel's, before a race */
-    SIZE_LAPS = 32,         /* and of each size, since the first ones find the caches cold */
+    SIZE_LAPS = 2,          /* and of each size */
+    COLD_LAPS = 8,          /* the first of a size, which may find the caches cold */
     HEAT_LEAST = 16,        /* laps by message, before the kernel is timed again: at first, */
     HEAT_MOST = 256,        /* in the long run, */
     HEAT_FAR_AHEAD = 4096,  /* and if they take under half of its time, since it then costs most */
@@ -45,11 +46,15 @@ static struct pace *usual_pace(size_t bytes)
     return &by_leading_zeros[__builtin_clzll(bytes)];
 }
 
-/* A moving mean, which follows a faster copy at once, and which one slow copy hardly moves. */
+/*
+ * The best of the first copies. Then a moving mean, which follows a much faster copy at once, and
+ * which one slow copy hardly moves.
+ */
 static void pace_learn(struct pace *usual, uint64_t rate)
 {
     const uint64_t mean = usual->laps++ ? MIN(usual->rate, 2 * rate) : rate;
-    usual->rate = (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
+    usual->rate =
+        usual->laps <= COLD_LAPS ? MIN(mean, rate) : (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
 }
 
 /* False before the first race, and during the rest after a lost one. */
@@ -79,14 +84,24 @@ static bool may_begin_lap(const struct target *target)
     return !target->race.bytes && target->peer->card->has_thread;
 }
 
-/* The kernel's first times are the least sure, so a race begins with short heats. */
+/* The kernel's first times are the least sure, so a race, or a new size, begins with short heats.
+ */
 static void turn_take(struct race *race)
 {
-    race->by_message = race->turn++ >= TIMED_LAPS && race->usual->laps >= SIZE_LAPS;
-    if (race->turn < TIMED_LAPS + MAX(race->heat, HEAT_LEAST))
+    if (race->turn >= TIMED_LAPS && race->usual->laps < SIZE_LAPS) {
+        race->by_message = false;
+        race->turn = TIMED_LAPS, race->heat = 0;
         return;
-    race->heat =
-        MIN(4 * MAX(race->heat, HEAT_LEAST), race->is_far_ahead ? HEAT_FAR_AHEAD : HEAT_MOST);
+    }
+    race->by_message = race->turn++ >= TIMED_LAPS;
+    const int heat = MAX(race->heat, HEAT_LEAST);
+    if (race->turn < TIMED_LAPS + heat)
+        return;
+    if (race->is_far_ahead && heat < HEAT_MOST) {
+        race->heat = HEAT_MOST;
+        return;
+    }
+    race->heat = MIN(4 * heat, race->is_far_ahead ? HEAT_FAR_AHEAD : HEAT_MOST);
     race->turn = TIMED_LAPS - KERNEL_LAPS;
 }
 
@@ -96,6 +111,8 @@ bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
     struct peer *peer = target->peer;
     if (!may_begin_lap(target))
         return race->by_message && race->bytes < LAP_BYTES_MOST;
+    if (!race->usual && peer->lead > 0) /* a new window joins a race that messages lead */
+        race->turn = TIMED_LAPS;
     if (race->usual != usual_pace(bytes))
         peer->lead = MIN(peer->lead, LEAD_KEPT_NS);
     race->usual = usual_pace(bytes);

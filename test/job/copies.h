@@ -8,8 +8,8 @@
 #include <stdatomic.h>
 
 /*
- * The first is the most that is copied only for a target that computes. The second fits a ring. A
- * put of the third by message asks for no answer before its flush.
+ * The first is the most that is copied only for a target that computes. The second fits a ring, so
+ * its put by message asks for no answer before its flush.
  */
 enum { TINY = 511, SMALL = 601, MEDIUM = 4001 };
 

@@ -8,11 +8,34 @@
 
 enum { BYTES = 1 << 20, BLOCK = 40000 };
 
+/* Collective. Otherwise the next window might join a race that messages lead. */
+static void make_messages_lose(void)
+{
+    char *data = new_pattern(SMALL, 0);
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(SMALL, NULL);
+    for (int i = 0; i < 8; i++) {
+        small_copies = 0;
+        start(&w, true, data);
+        pause_ms(small_copies ? 0 : 10);
+        OK(oriel_win_flush(right, w.win));
+    }
+    window_close_locked(&w);
+    free(data);
+}
+
+static window_t open_before_a_race(size_t bytes)
+{
+    make_messages_lose();
+    return window_open_locked(bytes, NULL);
+}
+
 /* Races begin in the middle of these. Which way a burst starts depends on the machine. */
 CASE(race, a_burst_that_the_kernel_begins_it_also_ends, .min_ranks = 2)
 {
     enum { BURST = 7 };
     char *data = allocate(MEDIUM);
+    make_messages_lose();
     window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
     for (int round = 0; rank == 0 && round < 400; round++) {
         medium_copies = 0;
@@ -31,6 +54,7 @@ CASE(race, a_burst_that_the_kernel_begins_it_also_ends, .min_ranks = 2)
 CASE(race, messages_and_the_kernel_may_take_turns, .min_ranks = 2)
 {
     char *data = allocate(MEDIUM);
+    make_messages_lose();
     window_t w = open_in_reach(ORIEL_FLAVOR_DYNAMIC, data);
     for (int i = 0; i < 200; i++)
         check_there_and_back(&w, data, 3 * i);
@@ -51,10 +75,9 @@ static bool goes_by_kernel(const window_t *w, bool put, char *data)
 
 CASE(race, large_data_gets_a_try_in_fragments_and_arrives_either_way, .min_ranks = 2)
 {
-    flavor = ORIEL_FLAVOR_CREATE;
     char *data = allocate(BYTES), *sent = allocate(BYTES);
     for (int put = 0; put < 2; put++) {
-        window_t w = window_open_locked(BYTES, NULL);
+        window_t w = open_before_a_race(BYTES);
         check_there_and_back(&w, data, 1);
         int by_kernel = 0;
         for (bool goes_on = true; goes_on; by_kernel += goes_on) {
@@ -96,35 +119,16 @@ static bool burst_goes_by_kernel(const window_t *w, char *data, uint64_t seed)
 /* A rank that loses its core may lose the race in mid-burst; each window runs a new one. */
 CASE(race, a_burst_of_gets_has_its_try_in_fragments_as_a_whole, .min_ranks = 2)
 {
-    flavor = ORIEL_FLAVOR_CREATE;
     char *data = allocate(BYTES);
     bool by_kernel = true;
     for (int windows = 0; by_kernel; windows++) {
         CHECK(windows < 5);
-        window_t w = window_open_locked(BYTES, NULL);
+        window_t w = open_before_a_race(BYTES);
         check_there_and_back(&w, data, 1);
         for (int round = 0; round < 100 && by_kernel; round++)
             by_kernel = burst_goes_by_kernel(&w, data, 10 + round);
         window_close_locked(&w);
     }
-    free(data);
-}
-
-/* The race is under way at one size, but knows nothing yet of a size that no other case uses. */
-CASE(race, the_kernel_is_timed_anew_for_each_size, .min_ranks = 2)
-{
-    enum { OTHER = 9000, LAPS = 32 };
-    char *data = allocate(OTHER);
-    flavor = ORIEL_FLAVOR_CREATE;
-    window_t w = window_open_locked(OTHER, NULL);
-    const bool copies = system_allows_copies() && rank == 0;
-    for (int i = 0; rank == 0 && i < 200; i++)
-        OK(completed(oriel_put(data, MEDIUM, ORIEL_BYTE, right, 0, MEDIUM, ORIEL_BYTE, w.win), &w));
-    large_copies = 0;
-    for (int i = 0; copies && i < LAPS; i++)
-        OK(move(&w, true, data));
-    CHECK_EQ(large_copies, copies ? LAPS : 0);
-    window_close_locked(&w);
     free(data);
 }
 
@@ -152,7 +156,7 @@ static int64_t exchange(const window_t *w, int rounds)
 
 CASE(race, an_exchange_between_fences_gets_a_try_in_fragments, .min_ranks = 2)
 {
-    flavor = ORIEL_FLAVOR_CREATE;
+    make_messages_lose();
     window_t w = window_open(8 * (size_t)BLOCK, NULL);
     const bool copies = system_allows_copies();
     OK(oriel_win_fence(0, w.win));
@@ -189,13 +193,15 @@ static long lose_a_race(const window_t *w, char *data, bool has_rested)
     }
 }
 
-/* No other case uses this size, so the kernel's usual time is that of slow copies. */
+/*
+ * No other case uses this size, so the kernel's usual time is that of slow copies. Its last part
+ * waits in a batch, so only the flush asks for an answer.
+ */
 CASE(race, rests_grow_with_each_loss_and_end_at_a_tick_of_the_hosts_clock, .min_ranks = 2)
 {
     enum { OWN_SIZE = 20001, SHORT_REST = 400 };
-    flavor = ORIEL_FLAVOR_CREATE;
     char *data = allocate(OWN_SIZE);
-    window_t w = window_open_locked(OWN_SIZE, NULL);
+    window_t w = open_before_a_race(OWN_SIZE);
     if (system_allows_copies() && rank == 0) {
         copies_are_slow = true;
         large_copies = 0;
@@ -229,25 +235,49 @@ static int count_bursts(const window_t *w, char *data, bool by_kernel)
     }
 }
 
-/* Messages beat slow copies unless a rank stalls. Then a rest follows, and another race. */
+/* Messages beat slow copies, but a stall may end their race, or cut a burst in two. */
 CASE(race, a_burst_takes_one_turn_whether_it_is_timed_or_not, .min_ranks = 2)
 {
-    enum { OWN_SIZE = 140000, FIRST_HEAT = 16, KERNEL_LAPS = 2 };
-    flavor = ORIEL_FLAVOR_CREATE;
-    char *data = allocate(OWN_SIZE);
-    window_t w = window_open_locked(OWN_SIZE, NULL);
-    if (system_allows_copies()) {
+    enum { OWN_SIZE = 140000, SHORT_HEAT = 16, LONG_HEAT = 256 };
+    if (!system_allows_copies())
+        return;
+    char *data = new_pattern(OWN_SIZE, 0);
+    for (int tries = 0, heat = 0; heat != SHORT_HEAT && heat != LONG_HEAT; tries++) {
+        CHECK(tries < 10);
+        window_t w = open_before_a_race(OWN_SIZE);
         copies_are_slow = true;
-        check_there_and_back(&w, data, 1);
         count_bursts(&w, data, true);
-        int heat = count_bursts(&w, data, false);
-        for (int losses = 0; count_bursts(&w, data, true) > KERNEL_LAPS; losses++) {
-            CHECK(losses < 10);
-            heat = count_bursts(&w, data, false);
-        }
-        CHECK_EQ(heat, FIRST_HEAT);
+        heat = count_bursts(&w, data, false);
+        window_close_locked(&w);
         copies_are_slow = false;
     }
+    free(data);
+}
+
+/* Collective. Gives the kernel's bursts in a new window, before the first by message. */
+static int count_first_bursts(size_t bytes)
+{
+    char *data = new_pattern(bytes, 0);
+    window_t w = window_open_locked(bytes, NULL);
+    const int count = count_bursts(&w, data, true) - 1;
     window_close_locked(&w);
     free(data);
+    return count;
+}
+
+/* A stall may end the race between two windows, so there are sizes for several tries. */
+CASE(race, a_new_window_joins_one_that_messages_lead_but_first_times_a_new_size, .min_ranks = 2)
+{
+    enum { KNOWN = 140000, SIZE_LAPS = 3 };
+    static const size_t own_sizes[] = {300000, 600000, 2200000};
+    make_messages_lose();
+    if (!system_allows_copies())
+        return;
+    copies_are_slow = true;
+    CHECK(count_first_bursts(KNOWN) > 50);
+    for (int tries = 0; count_first_bursts(KNOWN) > 0; tries++)
+        CHECK(tries < 10);
+    for (size_t i = 0; count_first_bursts(own_sizes[i]) != SIZE_LAPS; i++)
+        CHECK(i + 1 < COUNT(own_sizes));
+    copies_are_slow = false;
 }
