@@ -16,6 +16,7 @@ enum {
 };
 
 static struct segment outbox;
+static bool is_touched;
 static struct use {
     struct writer *writer; /* or NULL */
     uint64_t position;     /* of the slot that names the buffer */
@@ -23,11 +24,8 @@ static struct use {
 
 bool outbox_open(struct place *place)
 {
-    if (!outbox.memory) {
-        if (segment_alloc(OUTBOX_BYTES, CACHE_LINE, true, &outbox) != ORIEL_OK)
-            return false;
-        memset(outbox.memory, 0, OUTBOX_BYTES); /* page faults would cost messages a race */
-    }
+    if (!outbox.memory && segment_alloc(OUTBOX_BYTES, CACHE_LINE, true, &outbox) != ORIEL_OK)
+        return false;
     *place = outbox.place;
     return true;
 }
@@ -36,6 +34,7 @@ void outbox_release(void)
 {
     segment_free(&outbox);
     outbox = (struct segment){0};
+    is_touched = false;
     memset(uses, 0, sizeof uses);
 }
 
@@ -72,6 +71,9 @@ static struct use *take_buffer(struct writer *writer)
 bool outbox_fill(struct peer *peer, const struct header *header, size_t head_bytes,
                  const void *tail, size_t tail_bytes, struct parked *parked)
 {
+    /* All pages at once: faults at each new length would cost messages their race. */
+    if (UNLIKELY(!is_touched))
+        memset(outbox.memory, 0, OUTBOX_BYTES), is_touched = true;
     struct use *use = take_buffer(peer->writer);
     if (!use)
         return false;
