@@ -22,8 +22,8 @@ enum {
     LAG_MOST_NS = 50000,    /* that a race may lose, to cold caches or an interrupt */
     REST_PER_LOSS = 128,    /* a lost race is followed by so many times as long a rest, */
     REST_MOST = 65536,      /* but by no more operations than these */
-    LOSS_GROWTH = 4,
-    TICK_MOST_NS = 1 << 27,    /* see awaits_tick() */
+    LOSS_GROWTH = 4,        /* see rest_begin() */
+    TICK_MOST_NS = 1 << 27, /* see awaits_tick() */
     LAP_BYTES_MOST = 64 << 20, /* by message: a stream without flushes is never scored */
     RATE_BYTES = 4096,
 };
@@ -38,6 +38,7 @@ enum { HANDICAP = 3, HANDICAP_BYTES = 256 << 10 };
 /* The kernel's usual time for RATE_BYTES in copies of about one size, to any target. */
 struct pace {
     uint64_t rate, laps;
+    bool is_tried; /* as a new size, in a race */
 };
 
 static struct pace *usual_pace(size_t bytes)
@@ -84,13 +85,14 @@ static bool may_begin_lap(const struct target *target)
     return !target->race.bytes && target->peer->card->has_thread;
 }
 
-/* The kernel's first times are the least sure, so a race, or a new size, begins with short heats.
- */
+/* The kernel's first times are the least sure, so a race or a new size begins with short heats. */
 static void turn_take(struct race *race)
 {
     if (race->turn >= TIMED_LAPS && race->usual->laps < SIZE_LAPS) {
         race->by_message = false;
         race->turn = TIMED_LAPS, race->heat = 0;
+        race->is_warm = race->usual->is_tried; /* though other sizes may always come between */
+        race->usual->is_tried = true;
         return;
     }
     race->by_message = race->turn++ >= TIMED_LAPS;

@@ -91,6 +91,12 @@ SINGLE_THREADED_GROUPS(alone)
 RUN(alone, threads)
 /* clang-format on */
 
+/* A rank that is bound to a core runs its threads only in turns. */
+Test(unbound, threads)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY, .options = "--bind=none"}}, "threads");
+}
+
 Test(direct, sweeps)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "sweeps");

@@ -281,3 +281,26 @@ CASE(race, a_new_window_joins_one_that_messages_lead_but_first_times_a_new_size,
         CHECK(i + 1 < COUNT(own_sizes));
     copies_are_slow = false;
 }
+
+/* A stall may end the race, and a rest then takes up to half of these rounds. */
+CASE(race, a_new_size_is_timed_though_messages_of_another_come_between, .min_ranks = 2)
+{
+    enum { KNOWN = 20001, OWN_SIZE = 9000, ROUNDS = 400 };
+    char *data = new_pattern(KNOWN, 0);
+    window_t w = open_before_a_race(KNOWN);
+    if (system_allows_copies() && rank == 0) {
+        copies_are_slow = true;
+        for (int i = 0; i < 100; i++)
+            OK(move(&w, true, data));
+        for (int round = 0; !round || large_copies; round++) {
+            CHECK(round < ROUNDS);
+            OK(move(&w, true, data));
+            large_copies = 0;
+            OK(completed(
+                oriel_put(data, OWN_SIZE, ORIEL_BYTE, right, 0, OWN_SIZE, ORIEL_BYTE, w.win), &w));
+        }
+        copies_are_slow = false;
+    }
+    window_close_locked(&w);
+    free(data);
+}
