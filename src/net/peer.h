@@ -38,7 +38,7 @@ struct peer {
     struct writer *writer;             /* of the ring to it */
     unsigned sends;                    /* until it is offered a ring */
     unsigned slow_copies, distant_for; /* into its fragments: see fragment.c */
-    bool had_head_start;
+    bool had_head_start[2];            /* puts and gets, whose fragments differ */
     int64_t lead;  /* of messages to it over the kernel's copies, in nanoseconds: see race.c */
     size_t stride; /* small operations leave at about this size: both sides work at once */
     size_t piece;  /* the most that is packed into one message */

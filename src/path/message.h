@@ -305,7 +305,7 @@ void view_unlock(struct target *target);
 /* race.c: whether messages beat the kernel's copies. */
 
 /* Begins a lap, unless one is under way. The kernel would copy for a reference, or `for_origin`. */
-bool race_picks_message(struct target *target, size_t bytes, bool for_origin);
+bool race_picks_message(struct target *target, struct action action, size_t bytes, bool for_origin);
 /* Takes back a lap that the kernel could not run. */
 void race_withdraw(struct target *target);
 /* Adds an operation to the lap. No poll may have followed its last batch. */

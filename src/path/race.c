@@ -107,7 +107,7 @@ static void turn_take(struct race *race)
     race->turn = TIMED_LAPS - KERNEL_LAPS;
 }
 
-bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
+bool race_picks_message(struct target *target, struct action action, size_t bytes, bool for_origin)
 {
     struct race *race = &target->race;
     struct peer *peer = target->peer;
@@ -130,8 +130,9 @@ bool race_picks_message(struct target *target, size_t bytes, bool for_origin)
     if (awaits_tick(race))
         return false;
     turn_take(race);
-    if (race->by_message && bytes > SMALL_MOST && !peer->had_head_start)
-        peer->lead = LEAD_MOST_NS, peer->had_head_start = true;
+    bool *had_head_start = &peer->had_head_start[action.verb == VERB_GET];
+    if (race->by_message && bytes > SMALL_MOST && !*had_head_start)
+        peer->lead = LEAD_MOST_NS, *had_head_start = true;
     const bool is_clocked = (race->turn - TIMED_LAPS) % LAPS_PER_CLOCK == 1; /* as the first is */
     const bool skips = race->by_message ? race->is_ahead && !is_clocked : !race->is_warm;
     race->is_warm = !race->by_message;

@@ -58,7 +58,7 @@ oriel_status_t route_block(struct target *target, struct action action, const st
             race_count(target, piece->bytes);
         return ORIEL_OK;
     }
-    if (race_picks_message(target, piece->bytes, there != 0)) {
+    if (race_picks_message(target, action, piece->bytes, there != 0)) {
         action.flags |= ACTION_IN_FRAGMENTS;
     } else if (there && reach_copy(target, action, piece, there)) {
         race_count(target, piece->bytes);
