@@ -7,8 +7,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-atomic_int refusal;
-atomic_bool unpinnable, tears_reads, copies_are_slow;
+atomic_int refusal, copy_delay_ms;
+atomic_bool unpinnable, tears_reads;
 atomic_long tiny_copies, small_copies, medium_copies, large_copies, large_bytes;
 
 static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsigned long heres,
@@ -22,8 +22,8 @@ static ssize_t copy_across(long call, pid_t pid, const struct iovec *here, unsig
         errno = EFAULT;
         return -1;
     }
-    if (copies_are_slow)
-        pause_ms(1);
+    if (copy_delay_ms)
+        pause_ms(copy_delay_ms);
     tiny_copies += here->iov_len <= TINY;
     small_copies += here->iov_len == SMALL;
     medium_copies += here->iov_len == MEDIUM;

@@ -13,10 +13,10 @@
  */
 enum { TINY = 511, SMALL = 601, MEDIUM = 4001 };
 
-extern atomic_int refusal;          /* What every copy fails with; or 0. */
-extern atomic_bool unpinnable;      /* The large buffers of other processes. */
-extern atomic_bool tears_reads;     /* A read gets its first byte wrong. */
-extern atomic_bool copies_are_slow; /* Each takes a millisecond more. */
+extern atomic_int refusal;       /* What every copy fails with; or 0. */
+extern atomic_bool unpinnable;   /* The large buffers of other processes. */
+extern atomic_bool tears_reads;  /* A read gets its first byte wrong. */
+extern atomic_int copy_delay_ms; /* How much longer each takes. */
 extern atomic_long tiny_copies, small_copies, medium_copies, large_copies, large_bytes;
 
 /* Collective. */

@@ -203,7 +203,7 @@ CASE(race, rests_grow_with_each_loss_and_end_at_a_tick_of_the_hosts_clock, .min_
     char *data = allocate(OWN_SIZE);
     window_t w = open_before_a_race(OWN_SIZE);
     if (system_allows_copies() && rank == 0) {
-        copies_are_slow = true;
+        copy_delay_ms = 1;
         large_copies = 0;
         for (int tries = 0; !large_copies; tries++) {
             CHECK(tries < 100);
@@ -213,7 +213,7 @@ CASE(race, rests_grow_with_each_loss_and_end_at_a_tick_of_the_hosts_clock, .min_
         CHECK(lose_a_race(&w, data, true) < SHORT_REST);
         for (int losses = 2; lose_a_race(&w, data, true) < SHORT_REST; losses++)
             CHECK(losses < 10);
-        copies_are_slow = false;
+        copy_delay_ms = 0;
     }
     window_close_locked(&w);
     free(data);
@@ -235,6 +235,12 @@ static int count_bursts(const window_t *w, char *data, bool by_kernel)
     }
 }
 
+/* Each try slows the kernel down further: under a sanitizer, messages take milliseconds too. */
+static int delay_for(int tries)
+{
+    return tries < 3 ? 1 << 2 * tries : 32;
+}
+
 /* Messages beat slow copies, but a stall may end their race, or cut a burst in two. */
 CASE(race, a_burst_takes_one_turn_whether_it_is_timed_or_not, .min_ranks = 2)
 {
@@ -245,11 +251,11 @@ CASE(race, a_burst_takes_one_turn_whether_it_is_timed_or_not, .min_ranks = 2)
     for (int tries = 0, heat = 0; heat != SHORT_HEAT && heat != LONG_HEAT; tries++) {
         CHECK(tries < 10);
         window_t w = open_before_a_race(OWN_SIZE);
-        copies_are_slow = true;
+        copy_delay_ms = delay_for(tries);
         count_bursts(&w, data, true);
         heat = count_bursts(&w, data, false);
         window_close_locked(&w);
-        copies_are_slow = false;
+        copy_delay_ms = 0;
     }
     free(data);
 }
@@ -273,13 +279,15 @@ CASE(race, a_new_window_joins_one_that_messages_lead_but_first_times_a_new_size,
     make_messages_lose();
     if (!system_allows_copies())
         return;
-    copies_are_slow = true;
+    copy_delay_ms = delay_for(0);
     CHECK(count_first_bursts(KNOWN) > 50);
-    for (int tries = 0; count_first_bursts(KNOWN) > 0; tries++)
+    for (int tries = 0; count_first_bursts(KNOWN) > 0; tries++) {
         CHECK(tries < 10);
+        copy_delay_ms = delay_for(tries + 1);
+    }
     for (size_t i = 0; count_first_bursts(own_sizes[i]) != SIZE_LAPS; i++)
         CHECK(i + 1 < COUNT(own_sizes));
-    copies_are_slow = false;
+    copy_delay_ms = 0;
 }
 
 /* A stall may end the race, and a rest then takes up to half of these rounds. */
@@ -289,7 +297,7 @@ CASE(race, a_new_size_is_timed_though_messages_of_another_come_between, .min_ran
     char *data = new_pattern(KNOWN, 0);
     window_t w = open_before_a_race(KNOWN);
     if (system_allows_copies() && rank == 0) {
-        copies_are_slow = true;
+        copy_delay_ms = delay_for(2);
         for (int i = 0; i < 100; i++)
             OK(move(&w, true, data));
         for (int round = 0; !round || large_copies; round++) {
@@ -299,7 +307,7 @@ CASE(race, a_new_size_is_timed_though_messages_of_another_come_between, .min_ran
             OK(completed(
                 oriel_put(data, OWN_SIZE, ORIEL_BYTE, right, 0, OWN_SIZE, ORIEL_BYTE, w.win), &w));
         }
-        copies_are_slow = false;
+        copy_delay_ms = 0;
     }
     window_close_locked(&w);
     free(data);
