@@ -241,14 +241,17 @@ static int delay_for(int tries)
     return tries < 3 ? 1 << 2 * tries : 32;
 }
 
-/* Messages beat slow copies, but a stall may end their race, or cut a burst in two. */
+/*
+ * Messages beat slow copies, but a stall may end their race, or cut some bursts in two. If every
+ * untimed put took a turn, a heat would have under half of its bursts.
+ */
 CASE(race, a_burst_takes_one_turn_whether_it_is_timed_or_not, .min_ranks = 2)
 {
     enum { OWN_SIZE = 140000, SHORT_HEAT = 16, LONG_HEAT = 256 };
     if (!system_allows_copies())
         return;
     char *data = new_pattern(OWN_SIZE, 0);
-    for (int tries = 0, heat = 0; heat != SHORT_HEAT && heat != LONG_HEAT; tries++) {
+    for (int tries = 0, heat = 0; heat != SHORT_HEAT && heat <= LONG_HEAT / 2; tries++) {
         CHECK(tries < 10);
         window_t w = open_before_a_race(OWN_SIZE);
         copy_delay_ms = delay_for(tries);
