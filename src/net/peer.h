@@ -44,7 +44,8 @@ struct peer {
     size_t piece;  /* the most that is packed into one message */
     size_t tail;   /* the most that its transport carries in one fragment */
     struct card *card;
-    unsigned posts; /* copies that have not left yet */
+    unsigned posts;   /* copies that have not left yet */
+    unsigned backlog; /* messages that UCX holds here for lack of room */
     unsigned watches;
     uint64_t watched_at, silence; /* in nanoseconds; only time spent waiting for it counts */
     bool probed;

@@ -153,6 +153,12 @@ unsigned port_deliver_postponed(void)
     return count;
 }
 
+static void send_completed(void *request, ucs_status_t code, void *completion)
+{
+    ((struct completion *)completion)->peer->backlog--;
+    ucx_completed(request, code, completion);
+}
+
 INLINE bool send_by_ucx(struct peer *peer, const void *head, size_t head_bytes, const void *data,
                         size_t count, ucp_datatype_t datatype, struct completion *completion)
 {
@@ -160,13 +166,16 @@ INLINE bool send_by_ucx(struct peer *peer, const void *head, size_t head_bytes, 
     param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_DATATYPE;
     param.flags = UCP_AM_SEND_FLAG_EAGER;
     param.datatype = datatype;
+    param.cb.send = send_completed;
     sending = true;
     ucs_status_ptr_t request =
         ucp_am_send_nbx(peer->ep, AM_ID, head, head_bytes, data, count, &param);
     sending = false;
     if (UNLIKELY(worker.thread_asleep) && !list_empty(&postponed))
         worker_wake_thread();
-    return ucx_pending(request, peer, completion);
+    const bool pends = ucx_pending(request, peer, completion);
+    peer->backlog += pends;
+    return pends;
 }
 
 bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,

@@ -138,7 +138,7 @@ static bool can_refer(struct peer *peer)
     ring_offer_now(peer);
     const struct writer *writer = peer->writer;
     /* Each may wait for the other, and without a thread would for as long as that computes. */
-    return writer && peer->card->has_thread && own_card->has_thread &&
+    return ring_is_usable(peer) && peer->card->has_thread && own_card->has_thread &&
            writer->referred - writer->collected < REFERENCES_MOST &&
            atomic_load_explicit(&ring_of(writer)->takes_references, memory_order_relaxed);
 }

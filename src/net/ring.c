@@ -144,11 +144,11 @@ static NOINLINE bool park(struct peer *peer, const struct header *header, size_t
 bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes, const void *tail,
                size_t tail_bytes)
 {
-    if (LIKELY(peer->writer))
+    if (LIKELY(ring_is_usable(peer)))
         return head_bytes + tail_bytes <= RING_MESSAGE_MOST
                    ? slot_write(peer, header, head_bytes, tail, tail_bytes, WHOLE)
                    : park(peer, header, head_bytes, tail, tail_bytes);
-    if (++peer->sends == OFFER_AT)
+    if (!peer->writer && ++peer->sends == OFFER_AT)
         offer(peer);
     return false;
 }

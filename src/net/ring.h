@@ -77,6 +77,12 @@ static inline struct ring *ring_of(const struct writer *writer)
     return (struct ring *)(void *)writer->segment.memory;
 }
 
+/* A ring overtakes UCX, and its reader must copy what comes early. So a backlog goes first. */
+static inline bool ring_is_usable(const struct peer *peer)
+{
+    return peer->writer && !peer->backlog;
+}
+
 /* Whether the reader is done with the slot there. Acquire: its loads come before new stores. */
 static inline bool ring_has_passed(struct writer *writer, uint64_t position)
 {
