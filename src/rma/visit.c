@@ -82,6 +82,27 @@ static enum clash clash_of(struct cursor *const cursors[SIDES])
     return clash;
 }
 
+enum { RECORD_COST = 4 }; /* in direct pieces */
+
+static oriel_status_t visit_tile(struct job *job, struct action action,
+                                 struct cursor *const cursors[SIDES], struct tile *tile,
+                                 visit_fn *visit)
+{
+    const size_t strip = strip_copies(tile->strides) * (job->target->control ? 1 : RECORD_COST);
+    struct piece members[MEMBERS_MOST];
+    for (size_t count = MEMBERS_MOST; count == MEMBERS_MOST;) {
+        for (count = 0; count < MEMBERS_MOST && tile_next(cursors, tile, &members[count]);)
+            count++;
+        for (size_t done = 0; done < tile->copies; done += strip)
+            for (struct piece *member = members; member < members + count; member++) {
+                member->blocks = MIN(strip, tile->copies - done);
+                TRY(visit(job, action, member));
+                piece_skip(member, member->blocks);
+            }
+    }
+    return ORIEL_OK;
+}
+
 /* Visits a tile, a stage or some crumbs, if the cursors are at one of those. */
 static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action,
                                            struct cursor *const cursors[SIDES], visit_fn *visit,
@@ -94,11 +115,8 @@ static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action
     const bool takes_crumbs = visit_crumbs && action_takes_crumbs(action);
     const bool stages = clash && takes_crumbs && may_stage(job, cursors);
     action.flags |= ACTION_SCATTERED;
-    if ((*moved = !(stages && clash == CLASH_OF_RUNS) && tile_start(cursors, &tile))) {
-        for (struct piece piece; tile_next(cursors, &tile, &piece);)
-            TRY(visit(job, action, &piece));
-        return ORIEL_OK;
-    }
+    if ((*moved = !(stages && clash == CLASH_OF_RUNS) && tile_start(cursors, &tile)))
+        return visit_tile(job, action, cursors, &tile, visit);
     if ((*moved = stages)) {
         if (!job->target->control)
             return visit_packed(job, action, cursors, visit, visit_crumbs);

@@ -87,6 +87,12 @@ static bool evicts_itself(const struct level *run, const struct level *next)
     return false;
 }
 
+/* A strip takes a third of the nearest cache. */
+static bool stays_in_cache(const struct level *run)
+{
+    return run->count <= MIN(3 * strip_copies(run->strides), TILE_COPIES);
+}
+
 /* Shortens such a run, and goes through all the other levels once for each strip of it. */
 static void cut_strips(struct box *box, struct nest *const nests[SIDES])
 {
@@ -116,7 +122,7 @@ bool box_start(struct box *box, struct nest *const nests[SIDES])
             run = level;
     }
     /* A longer run makes fewer pieces, but each of those goes through the same memory. */
-    if (run != box->levels && (run->count > TILE_COPIES || !levels_are_apart(box, nests))) {
+    if (run != box->levels && (!stays_in_cache(run) || !levels_are_apart(box, nests))) {
         run = box->levels;
         if (run_is_slight(run->count, box->piece.bytes))
             return false;

@@ -52,11 +52,12 @@ static oriel_status_t issue(const scene_t *s, enum call call, const window_t *w)
     }
 }
 
-/* Frees the samples. */
-static void try_samples(const window_t *w, const sample_t samples[SIDES], enum call call)
+/* Frees the samples, which lie within `reach` words of their base. */
+static void try_within(const window_t *w, const sample_t samples[SIDES], enum call call,
+                       size_t reach)
 {
     const size_t words = samples[TARGET].words;
-    scene_t s = {.base = words * SAMPLE_REACH};
+    scene_t s = {.base = reach};
     const size_t size = 2 * s.base * sizeof(int64_t);
     for (int side = 0; side < SIDES; side++) {
         s.sample[side] = samples[side];
@@ -78,6 +79,11 @@ static void try_samples(const window_t *w, const sample_t samples[SIDES], enum c
     }
     free(s.actual[ORIGIN]);
     free(s.actual[RESULT]);
+}
+
+static void try_samples(const window_t *w, const sample_t samples[SIDES], enum call call)
+{
+    try_within(w, samples, call, samples[TARGET].words * SAMPLE_REACH);
 }
 
 static void try_layouts(const window_t *w, const size_t which[SIDES], size_t words, enum call call)
@@ -191,6 +197,26 @@ CASE(layouts, vectors_meet_lists_and_vectors_with_other_blocks, .each_flavor = t
                                        : sample_make(SAMPLE_SHUFFLED, WORDS);
             }
             try_samples(&w, samples, call);
+        }
+    window_close_locked(&w);
+}
+
+/* The last strip is short, and the last shape has more members than one pass holds. */
+CASE(layouts, structs_with_a_power_of_two_for_their_extent_go_in_strips, .each_flavor = true)
+{
+    enum { REACH = 301 * 128 };
+    static const structs_t shapes[] = {
+        {301, 4, 0, 16}, {301, 4, 0, 128}, {75, 3, 2, -256}, {45, 16, 0, 512}, {70, 18, 2, 256}};
+    window_t w = window_open_locked(sizeof(int64_t[2 * REACH]), NULL);
+    for (size_t i = 0; i < COUNT(shapes); i++)
+        for (unsigned sides = 1; sides <= 3; sides++) {
+            sample_t samples[SIDES];
+            for (int side = 0; side < SIDES; side++)
+                samples[side] =
+                    sides & (side == TARGET ? 2 : 1)
+                        ? sample_of_structs("structs", shapes[i])
+                        : sample_make(SAMPLE_CONTIGUOUS, shapes[i].copies * shapes[i].members);
+            try_within(&w, samples, (i + sides + flavor) % CALLS, REACH);
         }
     window_close_locked(&w);
 }

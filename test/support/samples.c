@@ -219,6 +219,27 @@ sample_t sample_of_vector(const char *name, size_t words, ptrdiff_t length, ptrd
     return sample;
 }
 
+sample_t sample_of_structs(const char *name, structs_t structs)
+{
+    const ptrdiff_t members = structs.members, words = structs.copies * members;
+    sample_t s = {name, NULL, structs.copies, words, allocate(words * sizeof *s.places)};
+    size_t *lengths = allocate(members * sizeof *lengths);
+    ptrdiff_t *starts = allocate(members * sizeof *starts);
+    for (ptrdiff_t i = 0; i < members; i++) {
+        lengths[i] = 1;
+        starts[i] = (structs.step ? i * structs.step : 3 * (i ^ 1)) * WORD;
+    }
+    for (ptrdiff_t i = 0; i < words; i++)
+        s.places[i] = i / members * structs.extent + starts[i % members] / WORD;
+    oriel_type_t list;
+    OK(structs.step ? oriel_type_vector(members, 1, structs.step * WORD, ORIEL_INT64, &list)
+                    : oriel_type_indexed(members, lengths, starts, ORIEL_INT64, &list));
+    OK(oriel_type_resized(list, 0, structs.extent * WORD, &s.type));
+    OK(oriel_type_free(&list));
+    free(lengths), free(starts);
+    return s;
+}
+
 sample_t sample_of_list(const char *name, list_t list, ptrdiff_t gap, bool swapped)
 {
     const ptrdiff_t lists = list.repeats * list.copies;

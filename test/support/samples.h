@@ -40,6 +40,13 @@ sample_t sample_make(size_t which, size_t words);
 /* Blocks of `length` words, which divides `words`. Its reach is that of its stride. */
 sample_t sample_of_vector(const char *name, size_t words, ptrdiff_t length, ptrdiff_t stride);
 
+/* Structs of single words, which lie `step` apart, or else in a shuffled order. */
+typedef struct {
+    ptrdiff_t copies, members, step, extent;
+} structs_t;
+
+sample_t sample_of_structs(const char *name, structs_t structs);
+
 /* A list of blocks of up to `longest` words, repeated by a vector and then by the call's count. */
 typedef struct {
     ptrdiff_t blocks, longest, repeats, copies;

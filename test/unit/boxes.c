@@ -120,6 +120,25 @@ Test(boxes, a_thin_face_runs_along_its_longer_edge_while_that_fits_a_cache)
     cr_expect_eq(pieces_of_face(TILE_COPIES + 1, 3, 16), 0);
 }
 
+/* Rows of three words, `stride` bytes apart on every side. */
+static size_t pieces_of_rows(size_t rows, ptrdiff_t stride)
+{
+    oriel_type_t types[SIDES], row;
+    OK(oriel_type_vector(3, 8, 16, ORIEL_BYTE, &row));
+    for (int side = 0; side < SIDES; side++)
+        OK(oriel_type_vector(rows, 1, stride, row, &types[side]));
+    OK(oriel_type_free(&row));
+    return check_box(types, 1);
+}
+
+Test(boxes, a_thin_face_that_would_thrash_the_nearest_cache_is_left_to_a_tile)
+{
+    cr_expect_eq(pieces_of_rows(100, 520), 3);
+    cr_expect_eq(pieces_of_rows(100, 512), 0);
+    cr_expect_eq(pieces_of_rows(100, -512), 0);
+    cr_expect_eq(pieces_of_rows(2 * (size_t)RUN_LEAST, 512), 3);
+}
+
 /* One side goes down columns of 8 bytes, and the others are packed. */
 static size_t pieces_of_transposition(int side, size_t rows, ptrdiff_t row_step, size_t columns,
                                       ptrdiff_t column_step)
