@@ -62,6 +62,12 @@ static bool is_zen_3_or_4(void)
     return CPU_IS("amdfam19h");
 }
 
+/* GCC 12 has no name for it. */
+static bool is_zen_5(void)
+{
+    return CPU_IS("amd") && CPU_HAS("avx512vp2intersect");
+}
+
 bool string_copy_crawls(const void *into, const void *from)
 {
     return ((uintptr_t)into - (uintptr_t)from) % ALIAS_PERIOD - 1 < CACHE_LINE - 1 &&
@@ -153,10 +159,32 @@ INLINE void copy_small(struct places into, struct places from, size_t bytes, siz
         copy_ends(into, from, bytes, blocks, 64);
 }
 
+/*
+ * Zen 5 fetches the lines of all waiting stores at once. Where those share one set of its cache,
+ * they evict one another before their turn. Stores to the stack in between leave fewer waiting.
+ */
+static NOINLINE void copy_paced(struct side into, struct side from, size_t bytes, size_t blocks)
+{
+    for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1)) {
+        volatile long padding[4];
+        padding[0] = 0, padding[1] = 0, padding[2] = 0, padding[3] = 0;
+        (void)padding;
+        copy_bytes((void *)into.at, (const void *)from.at, bytes);
+    }
+}
+
+/* With other strides, pacing would slow down data that is in no near cache. */
+INLINE bool needs_pacing(struct side into, size_t blocks)
+{
+    return UNLIKELY(into.stride % ALIAS_PERIOD == 0) && blocks >= 64 && is_zen_5();
+}
+
 void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks)
 {
     if (blocks == 1)
         copy_bytes((void *)into.at, (const void *)from.at, bytes);
+    else if (bytes <= FIXED_MOST && needs_pacing(into, blocks))
+        copy_paced(into, from, bytes, blocks);
     else if (bytes <= FIXED_MOST)
         copy_small((struct places){into, NULL}, (struct places){from, NULL}, bytes, blocks);
     else if (bytes <= 1024)

@@ -70,6 +70,21 @@ Test(kernels, strided_copies_of_every_block_size_keep_to_their_blocks)
         }
 }
 
+/* Some processors have a loop of their own for these. */
+Test(kernels, copies_into_a_column_of_whole_pages_keep_to_their_blocks)
+{
+    enum { STRIDE = 4096, BLOCKS = 70, MOST = 130 };
+    static unsigned char from[BLOCKS * MOST], into[BLOCKS + 1][STRIDE],
+        expected[BLOCKS + 1][STRIDE];
+    for (size_t bytes = 1; bytes <= MOST; bytes++) {
+        fill_pattern(from, sizeof from, bytes);
+        for (size_t i = 0; i < BLOCKS; i++)
+            memcpy(expected[i], from + i * bytes, bytes);
+        copy_blocks(side_at(into, STRIDE), side_at(from, bytes), bytes, BLOCKS);
+        cr_assert(!memcmp(into, expected, sizeof into), "blocks of %zu", bytes);
+    }
+}
+
 Test(kernels, small_copies_of_every_size_may_overlap)
 {
     enum { MOST = 70 };
