@@ -10,6 +10,12 @@ static struct list_limits limits_of(const struct job *job)
     return job->target->control ? LIMITS_DIRECT : LIMITS_BY_MESSAGE;
 }
 
+/* By message, each piece is a record. */
+static size_t piece_cost_of(const struct job *job)
+{
+    return job->target->control ? 1 : 4;
+}
+
 /* A block that holds the whole operation is left to be a piece, which may go by RDMA. */
 static bool any_is_slight(const struct job *job, struct cursor *const cursors[SIDES])
 {
@@ -82,13 +88,11 @@ static enum clash clash_of(struct cursor *const cursors[SIDES])
     return clash;
 }
 
-enum { RECORD_COST = 4 }; /* in direct pieces */
-
 static oriel_status_t visit_tile(struct job *job, struct action action,
                                  struct cursor *const cursors[SIDES], struct tile *tile,
                                  visit_fn *visit)
 {
-    const size_t strip = strip_copies(tile->strides) * (job->target->control ? 1 : RECORD_COST);
+    const size_t strip = strip_copies(tile->strides) * piece_cost_of(job);
     struct piece members[MEMBERS_MOST];
     for (size_t count = MEMBERS_MOST; count == MEMBERS_MOST;) {
         for (count = 0; count < MEMBERS_MOST && tile_next(cursors, tile, &members[count]);)
@@ -115,7 +119,8 @@ static NOINLINE oriel_status_t walk_finely(struct job *job, struct action action
     const bool takes_crumbs = visit_crumbs && action_takes_crumbs(action);
     const bool stages = clash && takes_crumbs && may_stage(job, cursors);
     action.flags |= ACTION_SCATTERED;
-    if ((*moved = !(stages && clash == CLASH_OF_RUNS) && tile_start(cursors, &tile)))
+    if ((*moved = !(stages && clash == CLASH_OF_RUNS) &&
+                  tile_start(cursors, limits_of(job).block, &tile)))
         return visit_tile(job, action, cursors, &tile, visit);
     if ((*moved = stages)) {
         if (!job->target->control)
@@ -177,7 +182,8 @@ static bool is_box(const struct job *job, struct box *box)
              !nest_read(nests[i] = &storage[i], base_of(job, i), job->call->side[i].count,
                         job->types[i], view_of(job->action))))
             return false;
-    return (job->bytes < STAGED_LEAST || !nests_clash(nests)) && box_start(box, nests);
+    return (job->bytes < STAGED_LEAST || !nests_clash(nests)) &&
+           box_start(box, nests, piece_cost_of(job));
 }
 
 oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)

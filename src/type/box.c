@@ -71,63 +71,81 @@ static bool levels_are_apart(const struct box *box, struct nest *const nests[SID
     return true;
 }
 
-enum { CACHE_HALF = 256 << 10 }; /* of the smallest second-level caches in use */
-
-/*
- * The power of two in a stride leaves its blocks only some of a cache's sets. In a transposition,
- * a long run then evicts the lines that the next piece comes back for.
- */
-static bool evicts_itself(const struct level *run, const struct level *next)
+/* Whether the next piece comes back for this one's lines, as in a transposition. */
+static bool shares_lines(const struct level *run, const struct level *next)
 {
-    for (int i = 0; i < SIDES; i++) {
-        const size_t step = step_of(run, i);
-        if (step_of(next, i) < CACHE_LINE && (step & -step) > CACHE_HALF / run->count)
+    for (int i = 0; i < SIDES; i++)
+        if (step_of(next, i) < CACHE_LINE && step_of(run, i) >= CACHE_LINE)
             return true;
-    }
     return false;
 }
 
-/* A strip takes a third of the nearest cache. */
-static bool stays_in_cache(const struct level *run)
+/* Shortens the run, and goes through all the other levels once for each strip of it. */
+static void cut_strips(struct box *box, struct level *run, size_t strip)
 {
-    return run->count <= MIN(3 * strip_copies(run->strides), TILE_COPIES);
-}
-
-/* Shortens such a run, and goes through all the other levels once for each strip of it. */
-static void cut_strips(struct box *box, struct nest *const nests[SIDES])
-{
-    struct level *run = box->levels;
-    if (box->depth < 2 || box->depth == BOX_LEVELS || run->count % BOX_STRIP ||
-        !evicts_itself(run, run + 1) || !levels_are_apart(box, nests))
-        return;
     struct level *strips = &box->levels[box->depth++];
-    *strips = (struct level){.count = run->count / BOX_STRIP};
+    *strips = (struct level){.count = (run->count - 1) / strip + 1};
     for (int i = 0; i < SIDES; i++)
-        strips->strides[i] = (ptrdiff_t)((uintptr_t)run->strides[i] * BOX_STRIP);
-    run->count = BOX_STRIP;
+        strips->strides[i] = (ptrdiff_t)((uintptr_t)run->strides[i] * strip);
+    box->shortfall = strips->count * strip - run->count;
+    run->count = strip;
 }
 
-bool box_start(struct box *box, struct nest *const nests[SIDES])
+/* Of pieces that come back for the same lines: the whole level if those fit the cache, or a strip.
+ */
+static size_t run_length(const struct level *level, size_t piece_cost)
 {
-    struct level block, *run = box->levels;
+    if (level->count <= (size_t)STRIPS_PER_CACHE * RUN_LEAST)
+        return level->count;
+    const size_t strip = strip_copies(level->strides);
+    return MIN(level->count <= STRIPS_PER_CACHE * strip ? level->count
+                                                        : MIN(level->count, strip * piece_cost),
+               TILE_COPIES);
+}
+
+enum { TINY_RUN_LEAST = 64 }; /* blocks under a cache line that are worth a piece */
+
+/*
+ * The level that pieces run along, or NULL if there is no good one. An outer level may make fewer
+ * pieces than the innermost, but each of those goes through the same memory.
+ */
+static struct level *choose_run(struct box *box, struct nest *const nests[SIDES], size_t piece_cost)
+{
+    struct level *const innermost = box->levels, *run = innermost;
+    const size_t bytes = box->piece.bytes, enough = bytes < CACHE_LINE ? TINY_RUN_LEAST : RUN_LEAST;
+    if (box->depth < 2)
+        return innermost;
+    size_t length = shares_lines(run, run + 1) ? run_length(run, piece_cost) : run->count;
+    for (struct level *level = run + 1; length < enough && level < innermost + box->depth;
+         level++) {
+        const size_t longer = run_length(level, piece_cost);
+        if (longer == level->count ? longer >= 2 * length
+                                   : longer >= 3 * length && bytes <= CRUMB_MOST)
+            run = level, length = longer;
+    }
+    const bool has_strips = length < run->count;
+    if (run == innermost && !has_strips)
+        return innermost;
+    if ((has_strips && box->depth == BOX_LEVELS) || !levels_are_apart(box, nests))
+        return run_is_slight(innermost->count, bytes) ? NULL : innermost;
+    if (has_strips)
+        cut_strips(box, run, length);
+    return run;
+}
+
+bool box_start(struct box *box, struct nest *const nests[SIDES], size_t piece_cost)
+{
+    struct level block;
     if (!level_take(&block, nests))
         return false;
     box->piece.bytes = block.count;
-    box->piece.used = 0;
-    for (box->depth = 0; nests[SIDE_TARGET]->depth; box->depth++) {
-        struct level *level = &box->levels[box->depth];
-        if (box->depth == BOX_LEVELS || !level_take(level, nests))
+    box->piece.used = box->shortfall = 0;
+    for (box->depth = 0; nests[SIDE_TARGET]->depth; box->depth++)
+        if (box->depth == BOX_LEVELS || !level_take(&box->levels[box->depth], nests))
             return false;
-        if (run->count < RUN_LEAST && level->count >= 2 * run->count)
-            run = level;
-    }
-    /* A longer run makes fewer pieces, but each of those goes through the same memory. */
-    if (run != box->levels && (!stays_in_cache(run) || !levels_are_apart(box, nests))) {
-        run = box->levels;
-        if (run_is_slight(run->count, box->piece.bytes))
-            return false;
-    }
-    cut_strips(box, nests);
+    struct level *run = choose_run(box, nests, piece_cost);
+    if (!run)
+        return false;
     box->piece.blocks = box->depth ? run->count : 1;
     for (int i = 0; i < SIDES; i++)
         box->piece.side[i] =

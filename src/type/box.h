@@ -8,7 +8,7 @@
 
 #include "type/walk.h"
 
-enum { BOX_LEVELS = 8, BOX_STRIP = 32 };
+enum { BOX_LEVELS = 8 };
 
 /* One side's loops, from the outermost. The last goes through the bytes of a block. */
 struct nest {
@@ -30,6 +30,7 @@ bool nests_clash(struct nest *const nests[SIDES]);
 struct box {
     struct piece piece;
     size_t depth;
+    size_t shortfall; /* of the blocks in the outermost level's last turn */
     struct level {
         size_t count, done;
         ptrdiff_t strides[SIDES];
@@ -38,9 +39,10 @@ struct box {
 
 /*
  * Finds the loops that the sides share, and the first piece. The nests hold the same number of
- * bytes, are NULL for unused sides, and get used up. False if a walk must do.
+ * bytes, are NULL for unused sides, and get used up. False if a walk must do. `piece_cost` is in
+ * direct pieces.
  */
-bool box_start(struct box *box, struct nest *const nests[SIDES]);
+bool box_start(struct box *box, struct nest *const nests[SIDES], size_t piece_cost);
 
 /* Moves the piece on; false after the last. */
 INLINE bool box_next(struct box *box)
@@ -50,6 +52,8 @@ INLINE bool box_next(struct box *box)
         for (int i = 0; i < SIDES; i++)
             box->piece.side[i].at +=
                 (uintptr_t)level->strides[i] * (goes_on ? 1 : 1 - level->count);
+        if (level->done + 1 == level->count && level + 1 == box->levels + box->depth)
+            box->piece.blocks -= box->shortfall;
         if (goes_on)
             return true;
         level->done = 0;

@@ -9,7 +9,7 @@ struct period {
 };
 
 /* Of the struct that begins at the cursor. None if copies overlap, since their order changes. */
-static struct period period_of_struct(const struct cursor *cursor, size_t copies)
+static struct period period_of_struct(const struct cursor *cursor, size_t copies, size_t block_most)
 {
     const struct frame *top = cursor->top;
     struct period period = {.copies = copies};
@@ -20,7 +20,7 @@ static struct period period_of_struct(const struct cursor *cursor, size_t copies
     const size_t too_many = MAX(MIN(copies, TILE_COPIES) / 2, RUN_LEAST);
     ptrdiff_t low = 0, high = 0;
     for (const struct part *first = top->part - 1, *part = first; part < top->end; part++) {
-        if (part->inner || part->bytes > CRUMB_MOST || part->count >= too_many)
+        if (part->inner || part->bytes > block_most || part->count >= too_many)
             return (struct period){0};
         ptrdiff_t start = (ptrdiff_t)((uintptr_t)part->offset - (uintptr_t)first->offset);
         ptrdiff_t end = start + (ptrdiff_t)part->bytes;
@@ -69,7 +69,7 @@ static void skip_structs(struct cursor *cursor, size_t copies, ptrdiff_t stride)
     }
 }
 
-bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile)
+bool tile_start(struct cursor *const cursors[SIDES], size_t block_most, struct tile *tile)
 {
     struct period structs[SIDES];
     size_t bytes = 0, copies = TILE_COPIES;
@@ -78,7 +78,8 @@ bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile)
         if (cursors[i] && !cursors[i]->blocks)
             return false;
         const size_t left = cursors[i] ? cursor_copies(cursors[i]) : 0;
-        structs[i] = left >= RUN_LEAST ? period_of_struct(cursors[i], left) : (struct period){0};
+        structs[i] =
+            left >= RUN_LEAST ? period_of_struct(cursors[i], left, block_most) : (struct period){0};
         bytes = MAX(bytes, structs[i].bytes);
     }
     if (!bytes && !(bytes = largest_unlike_block(cursors)))

@@ -131,20 +131,22 @@ struct tile {
 /* A tile is gone through once for each member, so it should stay in the nearest cache. */
 enum { TILE_COPIES = 256, MEMBERS_MOST = 16 };
 
+enum { STRIP_BYTES = 16 << 10, STRIPS_PER_CACHE = 3 };
+
 /*
- * The power of two in a stride leaves its blocks only some of that cache's sets. So a tile goes in
- * strips of so many copies.
+ * The power of two in a stride leaves its blocks only some of that cache's sets. So tiles and boxes
+ * go in strips of so many copies, or of a multiple where pieces cost more than on the direct path.
  */
 static inline size_t strip_copies(const ptrdiff_t strides[SIDES])
 {
-    enum { CACHE_SHARE = 16 << 10 };
     size_t weight = 0;
     for (int i = 0; i < SIDES; i++)
-        weight += MIN((size_t)strides[i] & -(size_t)strides[i], CACHE_SHARE);
-    return weight <= 2 * (size_t)CACHE_LINE ? TILE_COPIES : MAX(CACHE_SHARE / weight, RUN_LEAST);
+        weight += MIN((size_t)strides[i] & -(size_t)strides[i], STRIP_BYTES);
+    return weight <= 2 * (size_t)CACHE_LINE ? TILE_COPIES : MAX(STRIP_BYTES / weight, RUN_LEAST);
 }
 
-bool tile_start(struct cursor *const cursors[SIDES], struct tile *tile);
+/* No member is longer than `block_most`. */
+bool tile_start(struct cursor *const cursors[SIDES], size_t block_most, struct tile *tile);
 /* Must be called until it gives false. */
 bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct piece *piece);
 

@@ -78,13 +78,14 @@ static void count_off(const struct oriel_type *type, size_t count, enum view vie
     struct box box;
     assert(nest_read(&packed, 0, (size_t)size, &predefined_types[ELEMENT_BYTE], VIEW_BYTES));
     if (!nest_read(&laid_out, 0, count, type, view) ||
-        !box_start(&box, (struct nest *[SIDES]){&laid_out, &packed}))
+        !box_start(&box, (struct nest *[SIDES]){&laid_out, &packed}, 1 + count % 4))
         return;
-    size_t pieces = 0;
-    do
+    size_t pieces = 0, bytes = 0;
+    do {
         check_piece(&box.piece, low, high, size);
-    while (++pieces < STEPS_MOST && box_next(&box));
-    assert(pieces == STEPS_MOST || pieces * box.piece.blocks * box.piece.bytes == (size_t)size);
+        bytes += box.piece.blocks * box.piece.bytes;
+    } while (++pieces < STEPS_MOST && box_next(&box));
+    assert(pieces == STEPS_MOST || bytes == (size_t)size);
 }
 
 /* Beside a contiguous buffer, as an operation does. */
@@ -105,7 +106,7 @@ static void walk(const struct oriel_type *type, size_t count, enum view view)
         struct crumbs crumbs;
         struct tile tile;
         struct piece piece;
-        if (step % 4 && tile_start(cursors, &tile)) {
+        if (step % 4 && tile_start(cursors, LIMITS_DIRECT.block, &tile)) {
             for (size_t at = walked; tile_next(cursors, &tile, &piece); at += piece.bytes) {
                 assert(piece.side[1].at == at);
                 check_piece(&piece, low, high, size);

@@ -201,23 +201,44 @@ CASE(layouts, vectors_meet_lists_and_vectors_with_other_blocks, .each_flavor = t
     window_close_locked(&w);
 }
 
-/* The last strip is short, and the last shape has more members than one pass holds. */
-CASE(layouts, structs_with_a_power_of_two_for_their_extent_go_in_strips, .each_flavor = true)
+enum { STRUCTS_REACH = 301 * 128 };
+
+/* A side without copies is packed. */
+static void try_structs(const window_t *w, structs_t near, structs_t far, enum call call)
 {
-    enum { REACH = 301 * 128 };
-    static const structs_t shapes[] = {
-        {301, 4, 0, 16}, {301, 4, 0, 128}, {75, 3, 2, -256}, {45, 16, 0, 512}, {70, 18, 2, 256}};
-    window_t w = window_open_locked(sizeof(int64_t[2 * REACH]), NULL);
+    const structs_t either = far.copies ? far : near;
+    sample_t samples[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        const structs_t structs = side == TARGET ? far : near;
+        samples[side] =
+            structs.copies
+                ? sample_of_structs(side == TARGET ? "far structs" : "near structs", structs)
+                : sample_make(SAMPLE_CONTIGUOUS, either.copies * either.members * either.length);
+    }
+    try_within(w, samples, call, STRUCTS_REACH);
+}
+
+/* As tiles or boxes, whose last strip is short. The last two have members too long for a handful.
+ */
+CASE(layouts, many_structs_go_in_strips, .each_flavor = true)
+{
+    static const structs_t packed = {0}, shapes[] = {{301, 4, 1, 2, 16},  {301, 4, 1, 2, 128},
+                                                     {75, 3, 1, 1, -256}, {301, 3, 2, 1, 64},
+                                                     {301, 12, 1, 1, 25}, {20, 4, 40, 2, 256},
+                                                     {12, 4, 200, 2, 805}};
+    window_t w = window_open_locked(sizeof(int64_t[2 * STRUCTS_REACH]), NULL);
     for (size_t i = 0; i < COUNT(shapes); i++)
-        for (unsigned sides = 1; sides <= 3; sides++) {
-            sample_t samples[SIDES];
-            for (int side = 0; side < SIDES; side++)
-                samples[side] =
-                    sides & (side == TARGET ? 2 : 1)
-                        ? sample_of_structs("structs", shapes[i])
-                        : sample_make(SAMPLE_CONTIGUOUS, shapes[i].copies * shapes[i].members);
-            try_within(&w, samples, (i + sides + flavor) % CALLS, REACH);
-        }
+        for (unsigned sides = 1; sides <= 3; sides++)
+            try_structs(&w, sides & 1 ? shapes[i] : packed, sides & 2 ? shapes[i] : packed,
+                        (i + sides + flavor) % CALLS);
+    window_close_locked(&w);
+}
+
+CASE(layouts, structs_that_cut_each_other_into_many_members_go_in_strips, .each_flavor = true)
+{
+    window_t w = window_open_locked(sizeof(int64_t[2 * STRUCTS_REACH]), NULL);
+    for (enum call call = PUT; call < CALLS; call++)
+        try_structs(&w, (structs_t){45, 30, 1, 2, 128}, (structs_t){45, 30, 1, 3, 512}, call);
     window_close_locked(&w);
 }
 

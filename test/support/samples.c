@@ -221,19 +221,20 @@ sample_t sample_of_vector(const char *name, size_t words, ptrdiff_t length, ptrd
 
 sample_t sample_of_structs(const char *name, structs_t structs)
 {
-    const ptrdiff_t members = structs.members, words = structs.copies * members;
+    const ptrdiff_t members = structs.members, length = structs.length, group = structs.group,
+                    words = structs.copies * members * length;
     sample_t s = {name, NULL, structs.copies, words, allocate(words * sizeof *s.places)};
     size_t *lengths = allocate(members * sizeof *lengths);
     ptrdiff_t *starts = allocate(members * sizeof *starts);
     for (ptrdiff_t i = 0; i < members; i++) {
-        lengths[i] = 1;
-        starts[i] = (structs.step ? i * structs.step : 3 * (i ^ 1)) * WORD;
+        lengths[i] = length;
+        starts[i] = (i + group - 1 - 2 * (i % group)) * (length + 1) * WORD;
     }
     for (ptrdiff_t i = 0; i < words; i++)
-        s.places[i] = i / members * structs.extent + starts[i % members] / WORD;
+        s.places[i] = i / length / members * structs.extent + starts[i / length % members] / WORD +
+                      i % length;
     oriel_type_t list;
-    OK(structs.step ? oriel_type_vector(members, 1, structs.step * WORD, ORIEL_INT64, &list)
-                    : oriel_type_indexed(members, lengths, starts, ORIEL_INT64, &list));
+    OK(oriel_type_indexed(members, lengths, starts, ORIEL_INT64, &list));
     OK(oriel_type_resized(list, 0, structs.extent * WORD, &s.type));
     OK(oriel_type_free(&list));
     free(lengths), free(starts);

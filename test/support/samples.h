@@ -40,9 +40,9 @@ sample_t sample_make(size_t which, size_t words);
 /* Blocks of `length` words, which divides `words`. Its reach is that of its stride. */
 sample_t sample_of_vector(const char *name, size_t words, ptrdiff_t length, ptrdiff_t stride);
 
-/* Structs of single words, which lie `step` apart, or else in a shuffled order. */
+/* Members of `length` words and a gap. Each `group` of them lies in reverse; 1 makes a vector. */
 typedef struct {
-    ptrdiff_t copies, members, step, extent;
+    ptrdiff_t copies, members, length, group, extent;
 } structs_t;
 
 sample_t sample_of_structs(const char *name, structs_t structs);

@@ -10,6 +10,7 @@
 enum { FACTORS = 5, REACH = 1 << 16, ROOM = 1 << 20 };
 
 static uint64_t seed = 1;
+static size_t piece_cost = 1;
 
 static ptrdiff_t draw(ptrdiff_t below)
 {
@@ -65,7 +66,7 @@ static size_t check_box(oriel_type_t types[SIDES], size_t count)
         cursor_start(&cursors[side], REACH, count, types[side], VIEW_BYTES);
         nested &= nest_read(&nests[side], REACH, count, types[side], VIEW_BYTES);
     }
-    if (nested && box_start(&box, (struct nest *[]){&nests[0], &nests[1], &nests[2]})) {
+    if (nested && box_start(&box, (struct nest *[]){&nests[0], &nests[1], &nests[2]}, piece_cost)) {
         do
             trace_piece(counted, box.piece), pieces++;
         while (box_next(&box));
@@ -111,13 +112,21 @@ static size_t pieces_of_face(size_t planes, size_t rows, size_t bytes)
     return check_box(types, 1);
 }
 
-Test(boxes, a_thin_face_runs_along_its_longer_edge_while_that_fits_a_cache)
+Test(boxes, a_thin_face_runs_along_its_longer_edge)
 {
     cr_expect_eq(pieces_of_face(40, 2, 300), 2);
     cr_expect_eq(pieces_of_face(2, 40, 300), 2);
-    cr_expect_eq(pieces_of_face(40, RUN_LEAST, 16), 40);
-    cr_expect_eq(pieces_of_face(TILE_COPIES, 3, 16), 3);
-    cr_expect_eq(pieces_of_face(TILE_COPIES + 1, 3, 16), 0);
+    cr_expect_eq(pieces_of_face(40, RUN_LEAST, CACHE_LINE), 40);
+    cr_expect_eq(pieces_of_face(40, RUN_LEAST, 16), RUN_LEAST);
+    cr_expect_eq(pieces_of_face(200, 64, 8), 200);
+}
+
+Test(boxes, a_long_edge_goes_in_strips_unless_its_blocks_are_large)
+{
+    cr_expect_eq(pieces_of_face(TILE_COPIES, 3, 17), 3);
+    cr_expect_eq(pieces_of_face(TILE_COPIES + 1, 3, 17), 2 * 3);
+    cr_expect_eq(pieces_of_face(3 * (size_t)TILE_COPIES, 3, 17), 3 * 3);
+    cr_expect_eq(pieces_of_face(TILE_COPIES + 1, 2, 300), TILE_COPIES + 1);
 }
 
 /* Rows of three words, `stride` bytes apart on every side. */
@@ -131,12 +140,19 @@ static size_t pieces_of_rows(size_t rows, ptrdiff_t stride)
     return check_box(types, 1);
 }
 
-Test(boxes, a_thin_face_that_would_thrash_the_nearest_cache_is_left_to_a_tile)
+Test(boxes, strips_are_short_where_the_stride_has_a_large_power_of_two)
 {
-    cr_expect_eq(pieces_of_rows(100, 520), 3);
-    cr_expect_eq(pieces_of_rows(100, 512), 0);
-    cr_expect_eq(pieces_of_rows(100, -512), 0);
-    cr_expect_eq(pieces_of_rows(2 * (size_t)RUN_LEAST, 512), 3);
+    cr_expect_eq(pieces_of_rows(101, 520), 3);
+    cr_expect_eq(pieces_of_rows(101, 512), 11 * 3);
+    cr_expect_eq(pieces_of_rows(101, -512), 11 * 3);
+    cr_expect_eq(pieces_of_rows(30, 512), 3);
+    piece_cost = 4;
+    cr_expect_eq(pieces_of_rows(101, 512), 3 * 3);
+}
+
+Test(boxes, short_rows_that_overlap_are_left_to_a_walk)
+{
+    cr_expect_eq(pieces_of_rows(101, 24), 0);
 }
 
 /* One side goes down columns of 8 bytes, and the others are packed. */
@@ -154,32 +170,21 @@ static size_t pieces_of_transposition(int side, size_t rows, ptrdiff_t row_step,
 
 Test(boxes, a_transposition_that_would_thrash_a_cache_goes_in_strips_unless_it_overlaps)
 {
-    const size_t rows = 4 * (size_t)BOX_STRIP;
+    const size_t rows = 128;
     for (int side = 0; side < SIDES; side++) {
-        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, 8), 40);
-        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, -8), 40);
-        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 512, 8), 4 * 512);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, 8), 16 * 10);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, -8), 16 * 10);
+        cr_expect_eq(pieces_of_transposition(side, rows + 1, 4096, 10, 8), 17 * 10);
+        cr_expect_eq(pieces_of_transposition(side, rows, 4096, 512, 8), 16 * 512);
         cr_expect_eq(pieces_of_transposition(side, rows, 4096, 513, 8), 513);
         cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, 7), 10);
         cr_expect_eq(pieces_of_transposition(side, rows, 4096, 10, CACHE_LINE), 10);
         cr_expect_eq(pieces_of_transposition(side, rows, 4104, 10, 8), 10);
-        cr_expect_eq(pieces_of_transposition(side, rows + 1, 4096, 10, 8), 10);
     }
 }
 
-Test(boxes, too_many_loops_are_left_to_the_walk)
+Test(boxes, a_transposition_runs_along_its_rows_where_those_spare_the_cache)
 {
-    for (size_t loops = 1; loops < BOX_LEVELS + 4; loops++) {
-        oriel_type_t types[SIDES], inner;
-        for (size_t side = 0; side < SIDES; side++) {
-            types[side] = ORIEL_BYTE;
-            for (size_t i = 0; i < loops; i++) { /* each side merges other neighbours */
-                const ptrdiff_t step = (2 << i) + (i + side) / 2 * (2 << i);
-                OK(oriel_type_vector(2, 1, step, inner = types[side], &types[side]));
-                OK(oriel_type_free(&inner));
-            }
-        }
-        const size_t pieces = check_box(types, 1);
-        cr_expect(loops <= BOX_LEVELS ? pieces == 1U << (loops - 1) : !pieces, "%zu loops", loops);
-    }
+    for (int side = 0; side < SIDES; side++)
+        cr_expect_eq(pieces_of_transposition(side, 101, 4096, 200, 8), 101);
 }

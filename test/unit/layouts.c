@@ -228,7 +228,7 @@ static struct shares check_tour(struct tour tour, int sides, size_t detour)
         struct tile tile;
         struct piece piece;
         const struct list_limits most = step % 5 ? LIMITS_BY_MESSAGE : LIMITS_DIRECT;
-        if (step % detour && tile_start(cursors, &tile)) {
+        if (step % detour && tile_start(cursors, CRUMB_MOST, &tile)) {
             shares.tiles += tile.copies * tile.left / 8;
             tour_check_tile(&tour, cursors, &tile, sides);
         } else if (step % detour && sides == 2 &&
@@ -340,7 +340,7 @@ Test(layouts, vectors_that_are_out_of_step_make_no_tile)
         tour_start(&tour);
         if (cursors[ahead])
             cursor_take(cursors[ahead], 8, 1);
-        cr_expect_eq(tile_start(cursors, &tile), !cursors[ahead]);
+        cr_expect_eq(tile_start(cursors, CRUMB_MOST, &tile), !cursors[ahead]);
     }
     for (int side = 0; side < SIDES; side++)
         sample_free(&tour.samples[side]);
