@@ -110,12 +110,12 @@ INLINE struct hand hand_of(const struct cursor *cursor)
     return (struct hand){cursor->block.at + cursor->used, cursor->bytes - cursor->used};
 }
 
-/* Where a handful or a tile may begin. */
+/* Where a handful, a tile or a long run may begin. */
 INLINE bool is_at_landmark(const struct cursor *cursor)
 {
     const struct part *part = cursor->top->part - 1;
     return !part->crumb && cursor->blocks == part->count &&
-           (part->handful || cursor_copies(cursor) >= RUN_LEAST);
+           (part->handful || part->count >= LIST_LEAST || cursor_copies(cursor) >= RUN_LEAST);
 }
 
 /* False if the cursor has ended or, for one that `looks_out`, come to a landmark. */
@@ -127,7 +127,8 @@ INLINE bool hand_pass(struct hand *hand, struct cursor *cursor, size_t bytes, bo
     cursor->used = 0;
     cursor_pass(cursor, 1);
     *hand = (struct hand){cursor->block.at, cursor->bytes};
-    return cursor->blocks && !(looks_out && is_at_landmark(cursor));
+    return cursor->blocks &&
+           !((looks_out || cursor->blocks >= LIST_LEAST) && is_at_landmark(cursor));
 }
 
 INLINE bool has_run(const struct cursor *cursor, size_t bytes)

@@ -1,42 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The constructors. Every one is a sequence of blocks, each a repeated older type. */
 #include "type/recipe.h"
+#include "type/shape.h"
 
 struct oriel_type predefined_types[ELEMENTS];
-
-static struct shape *shape_new(size_t capacity)
-{
-    struct shape *shape = capacity > PTRDIFF_MAX / sizeof(struct part)
-                              ? NULL
-                              : malloc(sizeof *shape + capacity * sizeof *shape->parts);
-    if (shape) {
-        atomic_init(&shape->users, 1);
-        shape->depth = 1;
-        shape->count = 0;
-    }
-    return shape;
-}
-
-static void shape_release(struct shape *shape) /* NOLINT(misc-no-recursion): depth is limited */
-{
-    /* Acquire and release: every user's reads come before the free. */
-    if (!shape || atomic_fetch_sub_explicit(&shape->users, 1, memory_order_acq_rel) > 1)
-        return;
-    for (size_t i = 0; i < shape->count; i++) {
-        if (shape->parts[i].inner)
-            shape_release(shape->parts[i].inner);
-        if (shape->parts[i].handful && !shape->parts[i].crumb)
-            free(shape->parts[i].handful);
-    }
-    free(shape);
-}
-
-static struct part part_share(struct part part)
-{
-    if (part.inner) /* relaxed: the caller is a user already */
-        atomic_fetch_add_explicit(&part.inner->users, 1, memory_order_relaxed);
-    return part;
-}
 
 __attribute__((constructor)) static void describe_predefined_types(void)
 {
@@ -65,41 +32,6 @@ __attribute__((constructor)) static void describe_predefined_types(void)
         type->root[VIEW_BYTES] = (struct part){.count = 1, .inner = fields};
         type->size[VIEW_BYTES] = element->value_bytes + sizeof(int);
     }
-}
-
-/* Takes over `part`, and joins it to the last one where they make one block or one stride. */
-INLINE void shape_append(struct shape *shape, struct part part)
-{
-    struct part *last = shape->count ? &shape->parts[shape->count - 1] : NULL;
-    if (last && !last->inner && !part.inner && part.count == 1) {
-        const uintptr_t step = (uintptr_t)part.offset - (uintptr_t)last->offset;
-        if (last->count == 1 && step == last->bytes) {
-            last->bytes += part.bytes;
-            return;
-        }
-        if (last->bytes == part.bytes &&
-            (last->count == 1 || step == last->count * (uintptr_t)last->stride)) {
-            last->stride = last->count == 1 ? (ptrdiff_t)step : last->stride;
-            last->count++;
-            return;
-        }
-    }
-    shape->parts[shape->count++] = part;
-    if (part.inner)
-        shape->depth = MAX(shape->depth, part.inner->depth + 1);
-}
-
-/* Like part_repeat, but adds a level if it must. */
-static oriel_status_t part_nest(struct part *part, size_t count, ptrdiff_t stride)
-{
-    if (part_repeat(part, count, stride))
-        return ORIEL_OK;
-    struct shape *level = shape_new(1);
-    if (!level)
-        return OUT_OF_MEMORY("a layout");
-    shape_append(level, *part);
-    *part = (struct part){.stride = stride, .count = count, .inner = level};
-    return ORIEL_OK;
 }
 
 /* On failure too, `part` holds what must be released. */
@@ -141,7 +73,8 @@ static oriel_status_t join_blocks(struct part *root, const struct recipe *recipe
     if (recipe->blocks == 1) {
         const struct oriel_type *old = NULL;
         TRY(type_resolve(recipe->types[0], &old));
-        return block_make(root, recipe, 0, old, view);
+        TRY(block_make(root, recipe, 0, old, view));
+        return level_unroll(root, element);
     }
     struct shape *shape = shape_new(recipe->blocks);
     if (!shape)
@@ -151,7 +84,8 @@ static oriel_status_t join_blocks(struct part *root, const struct recipe *recipe
         TRY(group_next(recipe, &group));
         TRY(group_append(shape, recipe, group, view));
     }
-    if (shape->count != 1)
+    TRY(shape_unroll(&root->inner));
+    if ((shape = root->inner)->count != 1)
         return shape_list_handfuls(shape, element);
     *root = shape->parts[0];
     free(shape);
@@ -164,6 +98,7 @@ static oriel_status_t assemble(const struct recipe *recipe, enum view view, stru
     struct part *root = &type->root[view];
     TRY(join_blocks(root, recipe, view, type->element));
     TRY(part_nest(root, recipe->repeats, recipe->stride));
+    TRY(level_unroll(root, type->element));
     if (root->inner && root->inner->depth > ORIEL_TYPE_MAX_DEPTH)
         return FAIL(ORIEL_ERR_TYPE, "a layout may nest %d levels deep", ORIEL_TYPE_MAX_DEPTH);
     return ORIEL_OK;

@@ -127,8 +127,9 @@ CASE(layouts, long_layouts_travel_in_pieces, .each_flavor = true)
 CASE(layouts, irregular_layouts_meet_packed_data_and_themselves, .each_flavor = true)
 {
     enum { WORDS = 20 * SAMPLE_UNIT };
-    static const size_t kinds[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, SAMPLE_RAGGED, SAMPLE_RECORDS,
-                                   SAMPLE_TRIPLES};
+    static const size_t kinds[] = {
+        SAMPLE_SCATTERED, SAMPLE_SHUFFLED,       SAMPLE_RAGGED,         SAMPLE_RECORDS,
+        SAMPLE_TRIPLES,   SAMPLE_CHOSEN_RECORDS, SAMPLE_PAIRED_RECORDS, SAMPLE_ROWS_WITH_ENDS};
     window_t w = open_for(WORDS);
     for (size_t i = 0; i < COUNT(kinds); i++)
         for (unsigned sides = 1; sides <= 3; sides++) {

@@ -101,6 +101,53 @@ static void records(sample_t *s, ptrdiff_t n)
         s->places[i] = i / 6 * -9 + (ptrdiff_t[]){1, 2, 4, 5, -2, -1}[i % 6];
 }
 
+/* A list of one record and of three by turns. */
+static void chosen_records(sample_t *s, ptrdiff_t n)
+{
+    const ptrdiff_t count = n / 12;
+    size_t *lengths = allocate(count * sizeof *lengths);
+    ptrdiff_t *starts = allocate(count * sizeof *starts);
+    records(s, n);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const ptrdiff_t first = 2 * i - i % 2, shift = 11 + i * 50 + i % 3;
+        lengths[i] = i % 2 ? 3 : 1;
+        starts[i] = (shift - 9 * first) * WORD;
+        for (ptrdiff_t k = 0; k < 6 * (ptrdiff_t)lengths[i]; k++)
+            s->places[6 * first + k] += shift;
+    }
+    oriel_type_t record = s->type;
+    OK(oriel_type_indexed(count, lengths, starts, record, &s->type));
+    OK(oriel_type_free(&record));
+    s->count = 1;
+    free(lengths);
+    free(starts);
+}
+
+static void paired_records(sample_t *s, ptrdiff_t n)
+{
+    records(s, n);
+    oriel_type_t record = s->type;
+    OK(oriel_type_vector(n / 12, 2, -23 * WORD, record, &s->type));
+    OK(oriel_type_free(&record));
+    s->count = 1;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] -= i / 12 * 5;
+}
+
+/* As in a block-cyclic array: up to 59 pairs of words in each row, and then two lone words. */
+static void rows_with_ends(sample_t *s, ptrdiff_t n)
+{
+    const ptrdiff_t row = n % 120 ? SAMPLE_UNIT : 120, pairs = row / 2 - 1, end = 3 * pairs;
+    oriel_type_t parts[] = {NULL, ORIEL_INT64, ORIEL_INT64};
+    OK(oriel_type_vector(pairs, 2, 3 * WORD, ORIEL_INT64, &parts[0]));
+    OK(oriel_type_struct(3, (size_t[]){1, 1, 1}, (ptrdiff_t[]){0, end * WORD, (end + 2) * WORD},
+                         parts, &s->type));
+    OK(oriel_type_free(&parts[0]));
+    s->count = n / row;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] = i / row * (end + 3) + i % row / 2 * 3 + i % 2 + (i % row == row - 1);
+}
+
 static void nested(sample_t *s, ptrdiff_t n)
 {
     oriel_type_t inner;
@@ -206,6 +253,9 @@ sample_t sample_make(size_t which, size_t words)
         [SAMPLE_RAGGED] = {"ragged", ragged},
         [SAMPLE_TRIPLES] = {"triples", triples},
         [SAMPLE_DOZENS] = {"dozens", dozens},
+        [SAMPLE_CHOSEN_RECORDS] = {"chosen records", chosen_records},
+        [SAMPLE_PAIRED_RECORDS] = {"paired records", paired_records},
+        [SAMPLE_ROWS_WITH_ENDS] = {"rows with ends", rows_with_ends},
     };
     sample_t sample = {table[which].name, NULL, 1, words, allocate(words * sizeof(ptrdiff_t))};
     table[which].make(&sample, (ptrdiff_t)words);

@@ -82,11 +82,16 @@ Test(layouts, what_cannot_be_built_is_refused)
     cr_expect_null(type);
 }
 
-/* Each level is the one below and then a byte, so none merges. */
+/* Each level is the one below and then a byte, so none merges, and the lowest is too long to
+ * unroll. */
 Test(layouts, the_deepest_one_can_be_walked_and_a_deeper_one_is_refused)
 {
-    oriel_type_t type = ORIEL_INT16, deeper;
-    size_t levels = 0;
+    enum { WORDS = 20 * SAMPLE_UNIT };
+    sample_t lowest = sample_make(SAMPLE_SHUFFLED, WORDS);
+    oriel_type_t type, deeper;
+    size_t levels = 1;
+    OK(oriel_type_contiguous(1, lowest.type, &type));
+    sample_free(&lowest);
     while (oriel_type_struct(2, (size_t[]){1, 1}, (ptrdiff_t[]){2, 0},
                              (oriel_type_t[]){type, ORIEL_BYTE}, &deeper) == ORIEL_OK) {
         OK(oriel_type_free(&type));
@@ -100,7 +105,7 @@ Test(layouts, the_deepest_one_can_be_walked_and_a_deeper_one_is_refused)
     cursor_start(&cursor, 0, 3, type, VIEW_BYTES);
     while (walk_next((struct cursor *[SIDES]){&cursor}, &piece))
         bytes += piece.bytes * piece.blocks;
-    cr_expect_eq(bytes, 3 * (2 + levels));
+    cr_expect_eq(bytes, 3 * (sizeof(int64_t[WORDS]) + levels - 1));
     OK(oriel_type_free(&type));
 }
 
@@ -275,6 +280,9 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
         cr_expect_gt(SHARES(SAMPLE_RAGGED).handfuls, words / 4);
         cr_expect_gt(SHARES(SAMPLE_RECORDS).tiles, most);
         cr_expect_gt(SHARES(SAMPLE_BOX).tiles, most);
+        cr_expect_gt(SHARES(SAMPLE_CHOSEN_RECORDS).handfuls, most);
+        cr_expect_gt(SHARES(SAMPLE_PAIRED_RECORDS).tiles, most);
+        cr_expect_lt(SHARES(SAMPLE_ROWS_WITH_ENDS).lists, words / 10);
     }
     const size_t two_lists[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0};
     cr_expect_gt(check_fine_walk(two_lists, words, 2, SIZE_MAX).handfuls, most);
@@ -282,6 +290,23 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
     cr_expect_gt(check_fine_walk(structs_and_vector, words, 2, SIZE_MAX).tiles, most);
     const size_t unlike_blocks[] = {SAMPLE_BOX, SAMPLE_DOZENS, 0};
     cr_expect_gt(check_fine_walk(unlike_blocks, words, 2, SIZE_MAX).tiles, most);
+}
+
+Test(layouts, a_list_of_structs_that_would_take_too_much_memory_unrolled_stays_nested)
+{
+    const size_t which[] = {SAMPLE_CHOSEN_RECORDS, 0, 0};
+    cr_expect_eq(check_fine_walk(which, 40000 * (size_t)SAMPLE_UNIT, 2, SIZE_MAX).handfuls, 0);
+}
+
+Test(layouts, short_runs_of_tiny_blocks_join_handfuls)
+{
+    for (ptrdiff_t blocks = 15; blocks <= 16; blocks++) {
+        const sample_t rows =
+            sample_of_structs("rows", (structs_t){1, 20 * blocks, 1, blocks, 1000});
+        const struct tour tour = {
+            .samples = {rows, sample_make(0, rows.words), sample_make(0, rows.words)}};
+        cr_expect_eq(check_tour(tour, 2, SIZE_MAX).handfuls, blocks == 15 ? 300 : 0);
+    }
 }
 
 /* Each vector has blocks of its length, at a stride that is `gap` longer, or backwards. */
