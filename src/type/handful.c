@@ -16,17 +16,9 @@ static bool is_near(uintptr_t offset)
     return is_crumb_offset(offset) && is_crumb_offset(offset + CRUMB_MOST);
 }
 
-/* A piece costs as much as the offsets of a dozen tiny blocks, or more. */
-static bool is_worth_listing(const struct part *part)
-{
-    enum { TINY_MOST = 16, TINY_RUN_LEAST = 2 * RUN_LEAST };
-    return !part->inner && (part->bytes <= TINY_MOST ? part->count < TINY_RUN_LEAST
-                                                     : run_is_slight(part->count, part->bytes));
-}
-
 static bool may_join(const struct part *first, const struct part *part, const struct crumbs *so_far)
 {
-    return is_worth_listing(part) && so_far->count + part->count <= BLOCKS_MOST &&
+    return part_is_slight(part) && so_far->count + part->count <= BLOCKS_MOST &&
            so_far->bytes + part->count * part->bytes <= CRUMBS_BYTES &&
            is_near(block_offset(first, part, 0)) &&
            is_near(block_offset(first, part, part->count - 1));

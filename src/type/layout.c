@@ -73,8 +73,7 @@ static oriel_status_t join_blocks(struct part *root, const struct recipe *recipe
     if (recipe->blocks == 1) {
         const struct oriel_type *old = NULL;
         TRY(type_resolve(recipe->types[0], &old));
-        TRY(block_make(root, recipe, 0, old, view));
-        return level_unroll(root, element);
+        return block_make(root, recipe, 0, old, view);
     }
     struct shape *shape = shape_new(recipe->blocks);
     if (!shape)
@@ -97,8 +96,11 @@ static oriel_status_t assemble(const struct recipe *recipe, enum view view, stru
 {
     struct part *root = &type->root[view];
     TRY(join_blocks(root, recipe, view, type->element));
-    TRY(part_nest(root, recipe->repeats, recipe->stride));
-    TRY(level_unroll(root, type->element));
+    if (recipe->repeats > 1) {
+        TRY(root_unroll(root, recipe->stride, type->element));
+        TRY(part_nest(root, recipe->repeats, recipe->stride));
+    }
+    TRY(root_unroll(root, type->extent, type->element));
     if (root->inner && root->inner->depth > ORIEL_TYPE_MAX_DEPTH)
         return FAIL(ORIEL_ERR_TYPE, "a layout may nest %d levels deep", ORIEL_TYPE_MAX_DEPTH);
     return ORIEL_OK;

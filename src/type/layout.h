@@ -28,6 +28,11 @@ static inline bool run_is_slight(size_t blocks, size_t bytes)
     return blocks < RUN_LEAST && bytes <= CRUMB_MOST;
 }
 
+static inline bool part_is_slight(const struct part *part)
+{
+    return !part->inner && run_is_slight(part->count, part->bytes);
+}
+
 /* A sequence of parts. Immutable, and shared by the layouts that are built from it. */
 struct shape {
     atomic_size_t users;

@@ -28,16 +28,19 @@ void shape_release(struct shape *shape) /* NOLINT(misc-no-recursion): depth is l
     free(shape);
 }
 
-oriel_status_t part_nest(struct part *part, size_t count, ptrdiff_t stride)
+static oriel_status_t part_wrap(struct part *part, size_t count, ptrdiff_t stride)
 {
-    if (part_repeat(part, count, stride))
-        return ORIEL_OK;
     struct shape *level = shape_new(1);
     if (!level)
         return OUT_OF_MEMORY("a layout");
     shape_append(level, *part);
     *part = (struct part){.stride = stride, .count = count, .inner = level};
     return ORIEL_OK;
+}
+
+oriel_status_t part_nest(struct part *part, size_t count, ptrdiff_t stride)
+{
+    return part_repeat(part, count, stride) ? ORIEL_OK : part_wrap(part, count, stride);
 }
 
 /*
@@ -89,12 +92,20 @@ oriel_status_t shape_unroll(struct shape **shape)
     return ORIEL_OK;
 }
 
-/* Nested loops stay as they are, for a box. */
-oriel_status_t level_unroll(struct part *part, uint8_t element)
+/* Nested loops do not count, since they are best left for a box. */
+static bool is_a_few_structs(const struct part *part)
 {
-    const struct part *only = part->inner && part->inner->count == 1 ? part->inner->parts : NULL;
-    if (!only || !runs_of(only) || only->inner->count == 1)
+    return runs_of(part) && part->inner->count > 1;
+}
+
+oriel_status_t root_unroll(struct part *root, ptrdiff_t extent, uint8_t element)
+{
+    /* If copies of the layout continue the root's own, all of them make one tile as they are. */
+    struct part twice = *root;
+    if (is_a_few_structs(root) && !part_repeat(&twice, 2, extent))
+        TRY(part_wrap(root, 1, 0));
+    if (!root->inner || root->inner->count > 1 || !is_a_few_structs(root->inner->parts))
         return ORIEL_OK;
-    TRY(shape_unroll(&part->inner));
-    return shape_list_handfuls(part->inner, element);
+    TRY(shape_unroll(&root->inner));
+    return shape_list_handfuls(root->inner, element);
 }

@@ -42,7 +42,7 @@ oriel_status_t part_nest(struct part *part, size_t count, ptrdiff_t stride);
 
 /* Replaces a shape that has no handfuls yet by one with its short inner shapes written out. */
 oriel_status_t shape_unroll(struct shape **shape);
-/* The same if the part's shape is a level around a few structs. It then lists the handfuls too. */
-oriel_status_t level_unroll(struct part *part, uint8_t element);
+/* The same, with handfuls, if a root that repeats at `extent` is or repeats a few structs. */
+oriel_status_t root_unroll(struct part *root, ptrdiff_t extent, uint8_t element);
 
 #endif

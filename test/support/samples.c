@@ -134,6 +134,19 @@ static void paired_records(sample_t *s, ptrdiff_t n)
         s->places[i] -= i / 12 * 5;
 }
 
+/* Two records with a gap, which only the call's count repeats. */
+static void spaced_records(sample_t *s, ptrdiff_t n)
+{
+    records(s, n);
+    resize(s, 0, 9);
+    oriel_type_t record = s->type;
+    OK(oriel_type_vector(2, 1, 11 * WORD, record, &s->type));
+    OK(oriel_type_free(&record));
+    s->count = n / 12;
+    for (ptrdiff_t i = 0; i < n; i++)
+        s->places[i] += i / 6 * 9 + i / 12 * 20 + i / 6 % 2 * 11;
+}
+
 /* As in a block-cyclic array: up to 59 pairs of words in each row, and then two lone words. */
 static void rows_with_ends(sample_t *s, ptrdiff_t n)
 {
@@ -255,6 +268,7 @@ sample_t sample_make(size_t which, size_t words)
         [SAMPLE_DOZENS] = {"dozens", dozens},
         [SAMPLE_CHOSEN_RECORDS] = {"chosen records", chosen_records},
         [SAMPLE_PAIRED_RECORDS] = {"paired records", paired_records},
+        [SAMPLE_SPACED_RECORDS] = {"spaced records", spaced_records},
         [SAMPLE_ROWS_WITH_ENDS] = {"rows with ends", rows_with_ends},
     };
     sample_t sample = {table[which].name, NULL, 1, words, allocate(words * sizeof(ptrdiff_t))};

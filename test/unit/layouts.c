@@ -282,6 +282,7 @@ Test(layouts, lists_and_structs_take_their_short_cuts_against_themselves_and_pac
         cr_expect_gt(SHARES(SAMPLE_BOX).tiles, most);
         cr_expect_gt(SHARES(SAMPLE_CHOSEN_RECORDS).handfuls, most);
         cr_expect_gt(SHARES(SAMPLE_PAIRED_RECORDS).tiles, most);
+        cr_expect_gt(SHARES(SAMPLE_SPACED_RECORDS).tiles, most);
         cr_expect_lt(SHARES(SAMPLE_ROWS_WITH_ENDS).lists, words / 10);
     }
     const size_t two_lists[] = {SAMPLE_SCATTERED, SAMPLE_SHUFFLED, 0};
@@ -296,17 +297,6 @@ Test(layouts, a_list_of_structs_that_would_take_too_much_memory_unrolled_stays_n
 {
     const size_t which[] = {SAMPLE_CHOSEN_RECORDS, 0, 0};
     cr_expect_eq(check_fine_walk(which, 40000 * (size_t)SAMPLE_UNIT, 2, SIZE_MAX).handfuls, 0);
-}
-
-Test(layouts, short_runs_of_tiny_blocks_join_handfuls)
-{
-    for (ptrdiff_t blocks = 15; blocks <= 16; blocks++) {
-        const sample_t rows =
-            sample_of_structs("rows", (structs_t){1, 20 * blocks, 1, blocks, 1000});
-        const struct tour tour = {
-            .samples = {rows, sample_make(0, rows.words), sample_make(0, rows.words)}};
-        cr_expect_eq(check_tour(tour, 2, SIZE_MAX).handfuls, blocks == 15 ? 300 : 0);
-    }
 }
 
 /* Each vector has blocks of its length, at a stride that is `gap` longer, or backwards. */
