@@ -29,7 +29,7 @@ static MPI_Win win;
 static MPI_Aint origins[CROWD]; /* displacement of word 0 at each rank */
 static double *window, *source, *result;
 static MPI_Group other;
-static MPI_Datatype column, patch, shuffled, triples, rows, record, singles, pairs;
+static MPI_Datatype column, patch, shuffled, triples, rows, record, singles, pairs, chosen, turned;
 static int places[1024];    /* of `shuffled` */
 static double spaced[4096]; /* as `singles`, what `source` holds as `pairs` */
 static int mismatches;
@@ -233,6 +233,16 @@ static void put_unlike(void)
 static void put_structs(void)
 {
     put_layout(256, record), flush();
+}
+
+static void put_chosen(void)
+{
+    put_layout(1, chosen), flush();
+}
+
+static void put_turned(void)
+{
+    put_layout(ROWS, turned), flush();
 }
 
 static void put_struct(void)
@@ -461,6 +471,8 @@ static const struct extra {
     {"varied", {"put_rows", put_rows, LOCK_ALL, WRITES, ROWS, 50, 64}, PAIR, 0},
     {"varied", {"put_unlike", put_unlike, LOCK_ALL, WRITES, 1024, 2, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
+    {"varied", {"put_chosen", put_chosen, LOCK_ALL, WRITES, 4 * ROWS, 1, 4}, PAIR, 0},
+    {"varied", {"put_turned", put_turned, LOCK_ALL, WRITES, 1, ROWS * ROWS, ROWS * ROWS}, PAIR, 0},
     {"varied", {"put_struct", put_struct, LOCK_ALL, WRITES, 4, 1, 4}, PAIR, 0},
     {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"fresh_patch", fresh_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
@@ -647,6 +659,12 @@ int main(int argc, char **argv)
     MPI_Datatype members;
     MPI_Type_create_indexed_block(4, 1, (int[]){8, 0, 12, 4}, MPI_DOUBLE, &members);
     MPI_Type_create_resized(members, 0, 128, &record), MPI_Type_commit(&record);
+    for (int i = 0; i < ROWS; i++)
+        starts[i] /= 64;
+    MPI_Type_create_indexed_block(ROWS, 1, starts, record, &chosen), MPI_Type_commit(&chosen);
+    MPI_Datatype downwards;
+    MPI_Type_vector(ROWS, 1, ROWS, MPI_DOUBLE, &downwards);
+    MPI_Type_create_resized(downwards, 0, sizeof(double), &turned), MPI_Type_commit(&turned);
 
     int failures = 0;
     for (int i = 2; i < argc; i++)
@@ -655,6 +673,7 @@ int main(int argc, char **argv)
     MPI_Type_free(&column), MPI_Type_free(&patch), MPI_Type_free(&shuffled);
     MPI_Type_free(&triples), MPI_Type_free(&singles), MPI_Type_free(&pairs);
     MPI_Type_free(&members), MPI_Type_free(&record), MPI_Type_free(&rows);
+    MPI_Type_free(&chosen), MPI_Type_free(&downwards), MPI_Type_free(&turned);
     MPI_Group_free(&other), MPI_Group_free(&world);
     MPI_Finalize();
     return failures != 0;

@@ -121,7 +121,7 @@ INLINE void direct_apply(const struct hub *hub, struct control *control, uintptr
         copy_blocks(into, from, piece->bytes, piece->blocks);
 }
 
-/* For an action that action_takes_crumbs(). */
+/* scatter.c; for an action that action_takes_crumbs(). */
 void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
                          struct action action, const struct crumbs *crumbs);
 

@@ -13,7 +13,7 @@ INLINE bool is_word_update(struct action action, uintptr_t element, size_t bytes
     if (action.verb == VERB_SWAP || action.op == ORIEL_BAND || action.op == ORIEL_BOR ||
         action.op == ORIEL_BXOR)
         return is_integer;
-    return (is_integer || (element == ELEMENT_DOUBLE && bytes == sizeof(double))) &&
+    return (is_integer || element == (bytes == sizeof(double) ? ELEMENT_DOUBLE : ELEMENT_FLOAT)) &&
            (action.op == ORIEL_SUM || action.op == ORIEL_REPLACE ||
             (action.op == ORIEL_NO_OP && action.verb == VERB_FETCH));
 }
@@ -22,6 +22,7 @@ union scalar {
     uint64_t integer;
     uint32_t short_integer;
     double real;
+    float short_real;
 };
 
 INLINE union scalar word_read(const void *from, size_t bytes)
@@ -34,7 +35,9 @@ INLINE union scalar word_read(const void *from, size_t bytes)
 INLINE union scalar word_combine(unsigned op, uintptr_t element, size_t bytes, union scalar old,
                                  union scalar operand)
 {
-    if (op == ORIEL_SUM && bytes == sizeof(uint32_t))
+    if (op == ORIEL_SUM && bytes == sizeof(float) && element == ELEMENT_FLOAT)
+        operand.short_real += old.short_real;
+    else if (op == ORIEL_SUM && bytes == sizeof(uint32_t))
         operand.short_integer += old.short_integer;
     else if (op == ORIEL_SUM && element == ELEMENT_DOUBLE)
         operand.real += old.real;

@@ -62,13 +62,14 @@ CASE(race, messages_and_the_kernel_may_take_turns, .min_ranks = 2)
     free(data);
 }
 
-/* Whether either rank had the kernel copy for this operation of rank 0's. */
-static bool goes_by_kernel(const window_t *w, bool put, char *data)
+/* Whether either rank had the kernel copy for this burst of rank 0's. */
+static bool goes_by_kernel(const window_t *w, bool put, char *data, int operations)
 {
     large_copies = 0;
     barrier();
-    if (rank == 0)
-        OK(move(w, put, data));
+    for (int i = 0; rank == 0 && i < operations; i++)
+        start(w, put, data);
+    OK(oriel_win_flush(right, w->win));
     barrier();
     return sum_over_ranks(large_copies);
 }
@@ -86,7 +87,7 @@ CASE(race, large_data_gets_a_try_in_fragments_and_arrives_either_way, .min_ranks
             if (rank == !put)
                 memcpy(put ? data : (char *)w.bytes, sent, BYTES);
             window_settle(&w);
-            goes_on = goes_by_kernel(&w, put, data);
+            goes_on = goes_by_kernel(&w, put, data, 1);
             window_settle(&w);
             if (rank == put)
                 CHECK_BYTES(put ? (char *)w.bytes : data, sent, BYTES);
@@ -222,17 +223,10 @@ CASE(race, rests_grow_with_each_loss_and_end_at_a_tick_of_the_hosts_clock, .min_
 /* Collective. Sends bursts until one goes the other way, and gives how many it has sent. */
 static int count_bursts(const window_t *w, char *data, bool by_kernel)
 {
-    for (int count = 1;; count++) {
-        large_copies = 0;
-        barrier();
-        for (int i = 0; rank == 0 && i < 3; i++)
-            start(w, true, data);
-        OK(oriel_win_flush(right, w->win));
-        barrier();
-        if ((sum_over_ranks(large_copies) > 0) != by_kernel)
-            return count;
+    int count = 1;
+    for (; goes_by_kernel(w, true, data, 3) == by_kernel; count++)
         CHECK(count < 10000);
-    }
+    return count;
 }
 
 /* Each try slows the kernel down further: under a sanitizer, messages take milliseconds too. */
