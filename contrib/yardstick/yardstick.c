@@ -472,7 +472,7 @@ static const struct extra {
     {"varied", {"put_unlike", put_unlike, LOCK_ALL, WRITES, 1024, 2, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"put_chosen", put_chosen, LOCK_ALL, WRITES, 4 * ROWS, 1, 4}, PAIR, 0},
-    {"varied", {"put_turned", put_turned, LOCK_ALL, WRITES, 1, ROWS * ROWS, ROWS * ROWS}, PAIR, 0},
+    {"varied", {"put_turned", put_turned, LOCK_ALL, WRITES, 1, ROWS *ROWS, ROWS *ROWS}, PAIR, 0},
     {"varied", {"put_struct", put_struct, LOCK_ALL, WRITES, 4, 1, 4}, PAIR, 0},
     {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"fresh_patch", fresh_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
