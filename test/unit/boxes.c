@@ -102,6 +102,39 @@ Test(boxes, give_what_a_walk_gives)
     cr_expect_gt(boxes, 500);
 }
 
+/* Three loops over pairs of bytes, whose steps grow in any order, and may be powers of two. */
+static oriel_type_t array_of(const size_t counts[3])
+{
+    ptrdiff_t steps[3], span = 2;
+    const ptrdiff_t first = draw(3), turn = 1 + draw(2);
+    for (ptrdiff_t done = 0, i = first; done < 3; done++, i = (i + turn) % 3) {
+        steps[i] = draw(2) ? span + draw(2) : (ptrdiff_t)1 << (64 - __builtin_clzl(span));
+        span = steps[i] * (ptrdiff_t)counts[i];
+    }
+    oriel_type_t type, inner;
+    OK(oriel_type_contiguous(2, ORIEL_BYTE, &type));
+    for (size_t i = 0; i < 3; i++) {
+        OK(oriel_type_vector(counts[i], 1, steps[i], inner = type, &type));
+        OK(oriel_type_free(&inner));
+    }
+    return type;
+}
+
+Test(boxes, long_ones_give_what_a_walk_gives)
+{
+    for (int round = 0; round < 300; round++) {
+        size_t counts[3];
+        oriel_type_t types[SIDES];
+        const ptrdiff_t longest = draw(3);
+        for (ptrdiff_t i = 0; i < 3; i++)
+            counts[i] = (size_t)(i == longest ? 25 + draw(400) : 2 + draw(10));
+        for (int side = 0; side < SIDES; side++)
+            types[side] = array_of(counts);
+        piece_cost = round % 2 ? 1 : 4;
+        cr_expect_gt(check_box(types, 1), 0);
+    }
+}
+
 static size_t pieces_of_face(size_t planes, size_t rows, size_t bytes)
 {
     oriel_type_t types[SIDES];
