@@ -90,3 +90,36 @@ CASE(outbox, takes_a_single_block_at_once_though_a_batch_has_room_for_more, .min
     window_close_locked(&w);
     free(data);
 }
+
+/* The blocks outnumber the outbox and UCX's shared queue, which holds up to 256, but fit a credit.
+ */
+CASE(outbox, a_short_message_does_not_overtake_those_that_wait_at_their_sender, .min_ranks = 3)
+{
+    enum { LONG = 9000, SHORT = 16, FLOOD = 300 };
+    window_t w = open_with_rings();
+    char *data = new_pattern(LONG + SHORT, 1);
+    if (rank == 0) {
+        board_await(LATE, 1);
+        for (int i = 0; i < FLOOD; i++)
+            OK(oriel_accumulate(data, LONG, ORIEL_BYTE, LATE, 0, LONG, ORIEL_BYTE, ORIEL_REPLACE,
+                                w.win));
+        const long before = fabric_counts().messages;
+        OK(oriel_accumulate(data + LONG, SHORT, ORIEL_BYTE, LATE, LONG, SHORT, ORIEL_BYTE,
+                            ORIEL_REPLACE, w.win));
+        (void)oriel_progress();
+        CHECK_EQ(fabric_counts().messages, before + 1);
+        board_announce(1);
+        OK(oriel_win_flush(LATE, w.win));
+        const long drained = fabric_counts().messages;
+        (void)read_word(&w, LATE, 0);
+        CHECK_EQ(fabric_counts().messages, drained);
+    } else if (rank == LATE) {
+        board_announce(1);
+        board_await(0, 1);
+    }
+    window_settle(&w);
+    if (rank == LATE)
+        CHECK_BYTES(w.bytes, data, LONG + SHORT);
+    window_close_locked(&w);
+    free(data);
+}
