@@ -91,16 +91,13 @@ static void cut_strips(struct box *box, struct level *run, size_t strip)
     run->count = strip;
 }
 
-/* Of pieces that come back for the same lines: the whole level if those fit the cache, or a strip.
- */
+/* Of pieces that come back for the same lines: all of a level that fits the cache, or a strip. */
 static size_t run_length(const struct level *level, size_t piece_cost)
 {
-    if (level->count <= (size_t)STRIPS_PER_CACHE * RUN_LEAST)
+    if (level->count <= (size_t)STRIPS_PER_CACHE * RUN_LEAST) /* spares small boxes a division */
         return level->count;
-    const size_t strip = strip_copies(level->strides);
-    return MIN(level->count <= STRIPS_PER_CACHE * strip ? level->count
-                                                        : MIN(level->count, strip * piece_cost),
-               TILE_COPIES);
+    const size_t strip = strip_copies(level->strides), most = MIN(level->count, TILE_COPIES);
+    return level->count <= STRIPS_PER_CACHE * strip ? most : MIN(most, strip * piece_cost);
 }
 
 enum { TINY_RUN_LEAST = 64 }; /* blocks under a cache line that are worth a piece */
@@ -119,6 +116,7 @@ static struct level *choose_run(struct box *box, struct nest *const nests[SIDES]
     for (struct level *level = run + 1; length < enough && level < innermost + box->depth;
          level++) {
         const size_t longer = run_length(level, piece_cost);
+        /* Strips must gain more, since each goes through the other levels again. */
         if (longer == level->count ? longer >= 2 * length
                                    : longer >= 3 * length && bytes <= CRUMB_MOST)
             run = level, length = longer;

@@ -160,8 +160,8 @@ INLINE void copy_small(struct places into, struct places from, size_t bytes, siz
 }
 
 /*
- * Zen 5 fetches the lines of all waiting stores at once. Where those share one set of its cache,
- * they evict one another before their turn. Stores to the stack in between leave fewer waiting.
+ * On Zen 5, stores to one set of the cache take twice as long if many of them wait at once,
+ * probably since their lines evict one another. Stores to the stack in between leave fewer waiting.
  */
 static NOINLINE void copy_paced(struct side into, struct side from, size_t bytes, size_t blocks)
 {

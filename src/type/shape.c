@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Makes and frees shapes, and writes short inner ones out. */
 #include "type/shape.h"
 
 struct shape *shape_new(size_t capacity)
