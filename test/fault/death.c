@@ -284,15 +284,16 @@ CASE(death, holding_shared_lock, .min_ranks = 3, .each_flavor = true)
     carry_on();
 }
 
+/* The owner holds it: until that rank knows of the death, it may grant the victim's request. */
 CASE(death, waiting_for_lock, .min_ranks = 3, .each_flavor = true)
 {
     prepare();
-    if (rank == 1)
+    if (rank == 0)
         hold_lock(ORIEL_LOCK_EXCLUSIVE);
     doom(0.05);
-    while (rank == 1 && !victim_has_failed())
+    while (rank == 0 && !victim_has_failed())
         check_in_time();
-    if (rank != 1)
+    if (rank != 0)
         hold_lock(ORIEL_LOCK_EXCLUSIVE);
     OK(oriel_win_unlock(0, w.win));
     carry_on();
