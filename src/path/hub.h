@@ -78,7 +78,7 @@ struct race {
     int turn; /* negative while messages rest after a lost race */
     int heat; /* laps by message before the kernel's next, or 0 at first */
     bool by_message;
-    bool is_sequel;    /* the kernel goes on with a burst, which takes only one turn */
+    uint8_t sequels;   /* with which the kernel has gone on with a burst in the same turn */
     bool is_warm;      /* the kernel has run the last lap, so the data is where it leaves it */
     bool is_timed;     /* the last turn, and so its sequels */
     bool has_handicap; /* the kernel, in this lap */

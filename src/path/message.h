@@ -304,6 +304,9 @@ void view_unlock(struct target *target);
 
 /* race.c: whether messages beat the kernel's copies. */
 
+/* A longer lap is waited for, or a stream without flushes would never be scored. */
+enum { LAP_BYTES_MOST = CREDIT };
+
 /* Begins a lap, unless one is under way. The kernel would copy for a reference, or `for_origin`. */
 bool race_picks_message(struct target *target, struct action action, size_t bytes, bool for_origin);
 /* Takes back a lap that the kernel could not run. */

@@ -24,7 +24,7 @@ enum {
     REST_MOST = 65536,      /* but by no more operations than these */
     LOSS_GROWTH = 4,        /* see rest_begin() */
     TICK_MOST_NS = 1 << 27, /* see awaits_tick() */
-    LAP_BYTES_MOST = 64 << 20, /* by message: a stream without flushes is never scored */
+    SEQUELS_MOST = 63,      /* copies by the origin that share a turn with the first */
     RATE_BYTES = 4096,
 };
 
@@ -111,8 +111,10 @@ bool race_picks_message(struct target *target, struct action action, size_t byte
 {
     struct race *race = &target->race;
     struct peer *peer = target->peer;
-    if (!may_begin_lap(target))
-        return race->by_message && race->bytes < LAP_BYTES_MOST;
+    if (!may_begin_lap(target)) {
+        race->turn += race->bytes && race->turn < TIMED_LAPS - KERNEL_LAPS - 1;
+        return race->by_message;
+    }
     if (!race->usual && peer->lead > 0) /* a new window joins a race that messages lead */
         race->turn = TIMED_LAPS;
     if (race->usual != usual_pace(bytes))
@@ -122,7 +124,8 @@ bool race_picks_message(struct target *target, struct action action, size_t byte
      * Messages in the same burst would leave the data in another cache than the kernel does. But
      * rings have the better chance, and lose it against a target that is busy with its own copies.
      */
-    if ((race->is_sequel = for_origin && target->reached && race_is_on(target))) {
+    const bool goes_on = for_origin && target->reached && race_is_on(target);
+    if ((race->sequels = goes_on && race->sequels < SEQUELS_MOST ? race->sequels + 1 : 0)) {
         race->by_message = false;
         race->began = race->is_timed && bytes > SMALL_MOST ? clock_ns() : 0;
         return bytes <= SMALL_MOST;
@@ -148,7 +151,7 @@ void race_withdraw(struct target *target)
     struct race *race = &target->race;
     if (!may_begin_lap(target))
         return;
-    race->turn -= !race->is_sequel;
+    race->turn -= !race->sequels;
     race->began = 0;
     race->is_warm = race->is_timed = false;
 }

@@ -49,6 +49,8 @@ oriel_status_t route_block(struct target *target, struct action action, const st
         TRY(reach_small(target, action, piece, &copied));
         return copied ? ORIEL_OK : send_block(target, action, piece);
     }
+    if (UNLIKELY(target->race.bytes > LAP_BYTES_MOST))
+        TRY(target_wait(target, SCOPE_REMOTE, tickets));
     if (piece->bytes < REFER_FROM)
         TRY(reach_find(target, action, piece, &there));
     /* What goes by message anyway begins no lap, but lengthens one that is under way. */
