@@ -119,8 +119,8 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     struct landing *landing = NULL;
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
-    const bool may_refer = action.verb == VERB_PUT && is_worth_a_reference(action, left);
-    size_t room = FETCH_MOST;
+    const bool may_refer = large && !action_is_atomic(action) && is_worth_a_reference(action, left);
+    size_t room = may_refer ? FETCH_MOST : batch_fetch_most(target);
     if (sends && large)
         room = parcel_tail_room(parcel, target, may_refer) - RECORD_HEAD;
     else if (way == LINKED)
@@ -132,12 +132,13 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
         room = MIN(room, cut ? part : left);
     const struct piece piece = piece_take(rest, room, element_grain(action.element));
     record_write(parcel, action, &piece, way);
+    parcel->refers = may_refer && piece.bytes > target->peer->tail;
     if (landing) {
         landing->rest = piece;
         landing_start(target, landing, action, piece.bytes * piece.blocks);
     }
     /* A flush is likely to follow a large operation; asking now saves it a message. */
-    if (large || cut || parcel->fetched >= FETCH_MOST)
+    if (large || cut || batch_has_fetched_enough(parcel, action))
         batch_ship(target, rest->blocks || reply_is_due(target) ? 0 : BATCH_REPLY);
     return ORIEL_OK;
 }

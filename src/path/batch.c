@@ -3,7 +3,10 @@
 #include "path/lock.h"
 #include "path/message.h"
 
-enum { CHARGE_LEAST = 4096 };
+enum {
+    CHARGE_LEAST = 4096,
+    FRAGMENT_NS = 4000, /* a target that takes longer over each lags */
+};
 
 _Static_assert(sizeof(struct landing) <= RECORD_BYTES, "landings come from the pool of records");
 
@@ -38,19 +41,36 @@ static bool may_leave(const struct parcel *parcel, const struct target *target)
     return LIKELY(!parcel->after) || target_reached(target, SCOPE_RDMA, parcel->after);
 }
 
+/* Replies come several at a time, so they count for one more than they fill. */
+static size_t load_of(const struct parcel *parcel)
+{
+    if (parcel->refers)
+        return 0;
+    return parcel->fetched > SMALL_MOST ? parcel->fetched / PIECE_LOCAL + 2 : 1;
+}
+
+/* Gives whether the batch must ask for a reply, so that credit comes back before it is needed. */
+static bool charge(struct target *target, const struct parcel *parcel)
+{
+    struct receipt *receipt =
+        OWNER(target->ledgers[LEDGER_RECEIPTS].prev, struct receipt, item.link);
+    const size_t bytes = parcel->used + parcel->tail_bytes + parcel->linked + parcel->fetched;
+    receipt->charge = CHARGE_LEAST + bytes;
+    receipt->load = bytes > SMALL_MOST && target->peer->by_memory ? load_of(parcel) : 0;
+    target->owed += receipt->charge;
+    target->unasked += receipt->charge;
+    target->load += receipt->load;
+    return target->unasked > CREDIT / 4 || (target->load > LOAD_MOST / 2 && !reply_is_due(target));
+}
+
 static void ship(struct target *target, unsigned flags)
 {
     struct parcel *parcel = target->open ? target->open : batch_open(target);
     if (UNLIKELY(!parcel))
         return;
-    const size_t charge =
-        CHARGE_LEAST + parcel->used + parcel->tail_bytes + parcel->linked + parcel->fetched;
-    OWNER(target->ledgers[LEDGER_RECEIPTS].prev, struct receipt, item.link)->charge = charge;
     target->open = NULL;
     target->shipped++;
-    target->owed += charge;
-    target->unasked += charge;
-    if (flags & BATCH_REPLY || parcel->fetched || target->unasked > CREDIT / 4) {
+    if (charge(target, parcel) || flags & BATCH_REPLY || parcel->fetched) {
         flags |= BATCH_REPLY;
         target->asked = target->shipped;
         target->unasked = 0;
@@ -92,6 +112,33 @@ void batch_hurry(struct target *target)
 {
     if (target->open && !reply_is_due(target))
         batch_ship(target, 0);
+}
+
+/*
+ * An origin that runs ahead of its target overflows the outbox, and then UCX's queue, into memory
+ * that is cold or new. So it waits, unless the target is busy with other things or needs this core.
+ */
+static oriel_status_t keep_step(struct target *target)
+{
+    target->lags = target->hub->tree || peer_is_away(target->peer);
+    const uint64_t end = clock_ns() + target->load * FRAGMENT_NS;
+    for (unsigned spins = 0; target->load > LOAD_MOST && !target->lags;) {
+        if (!reply_is_due(target))
+            batch_ask_reply(target);
+        TRY(target_await(target, &spins));
+        target->lags = target->load > LOAD_MOST && clock_ns() > end;
+    }
+    return ORIEL_OK;
+}
+
+oriel_status_t batch_wait_for_credit(struct target *target)
+{
+    /* Where it must wait anyway, the origin tries to get back in step. */
+    if (target->load > LOAD_MOST && (!target->lags || target->owed > CREDIT))
+        TRY(keep_step(target));
+    for (unsigned spins = 0; target->owed > CREDIT;)
+        TRY(target_await(target, &spins));
+    return ORIEL_OK;
 }
 
 oriel_status_t batch_confirm(struct target *target)

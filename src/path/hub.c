@@ -66,7 +66,7 @@ static void target_clear(struct target *target)
         pool_put(&records, target->cover);
     target->open = NULL;
     target->cover = NULL;
-    target->owed = target->opening = 0;
+    target->owed = target->load = target->opening = 0;
     target->asked = target->acked = target->shipped;
 }
 

@@ -79,6 +79,7 @@ struct race {
     int heat; /* laps by message before the kernel's next, or 0 at first */
     bool by_message;
     uint8_t sequels;   /* with which the kernel has gone on with a burst in the same turn */
+    bool is_sending;   /* an operation of the lap */
     bool is_warm;      /* the kernel has run the last lap, so the data is where it leaves it */
     bool is_timed;     /* the last turn, and so its sequels */
     bool has_handicap; /* the kernel, in this lap */
@@ -142,7 +143,8 @@ struct target {
     struct control *view;            /* of its control words, or NULL: see view.c */
     bool seen_served;                /* every batch, though perhaps none is acknowledged */
     bool locked_in_view;             /* so the unlock is no message either */
-    size_t owed, unasked;            /* credit in use */
+    size_t owed, unasked, load;      /* credit in use */
+    bool lags;                       /* so much that the origin keeps no step with it */
     uint64_t hold_until, ordered_at; /* tickets of order calls */
     struct list deferred;            /* among the locks that are not known to be held, */
     const void *deferred_by;         /* and whose it is */

@@ -90,10 +90,12 @@ static void acknowledge(struct target *target, uint16_t served)
     if (UNLIKELY(count > target->shipped - target->acked))
         return;
     for (target->acked += count; count; count--) {
-        struct item *first = ledger_first(target, LEDGER_RECEIPTS);
-        target->owed -= OWNER(first, struct receipt, item)->charge;
-        item_close(first);
+        struct receipt *first = OWNER(ledger_first(target, LEDGER_RECEIPTS), struct receipt, item);
+        target->owed -= first->charge;
+        target->load -= first->load;
+        item_close(&first->item);
     }
+    target->lags &= target->load > LOAD_MOST;
 }
 
 static void take_fault(struct target *target, const struct fault_note *note)
@@ -138,7 +140,8 @@ bool reply_take(struct target *target, const struct message *message)
     } else if (message->body_bytes >= sizeof(struct key_note)) {
         take_key_note(target, message);
     }
-    if (UNLIKELY(target->race.bytes) && (int32_t)(target->acked - target->race.last) >= 0)
+    if (UNLIKELY(target->race.bytes) && !target->race.is_sending &&
+        (int32_t)(target->acked - target->race.last) >= 0)
         race_score(target, worker.polled);
     target_stir(target);
     return true;

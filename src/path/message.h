@@ -16,6 +16,7 @@ struct parcel {
     struct list link;
     uint64_t after; /* the ticket of the RDMA operations that it must follow */
     size_t used, fetched;
+    bool refers; /* its last record's data is copied by the kernel */
     const void *tail;
     size_t tail_bytes;
     size_t most; /* of its header and body */
@@ -113,7 +114,7 @@ void stream_resume(struct target *, struct stream *, take_fn *take);
 
 struct receipt {
     struct item item;
-    size_t charge;
+    size_t charge, load;
 };
 
 /* Where fetched crumbs land packed, with the lists that then scatter them. */
@@ -132,14 +133,25 @@ struct landing {
     struct stage *stage; /* or NULL */
 };
 
-enum { CREDIT = 4 << 20 }; /* bytes that may be under way to and from one target of one window */
+enum {
+    CREDIT = 4 << 20, /* bytes that may be under way to and from one target of one window */
+    LOAD_MOST = 12,   /* shared fragments among them, so that one more batch fits an outbox */
+};
+
+oriel_status_t batch_wait_for_credit(struct target *target);
 
 /* Waits while too much is unacknowledged. Handlers and chores must not. */
 static inline oriel_status_t batch_await_credit(struct target *target)
 {
-    for (unsigned spins = 0; UNLIKELY(target->owed > CREDIT);)
-        TRY(target_await(target, &spins));
-    return ORIEL_OK;
+    return UNLIKELY(target->owed > CREDIT || target->load > LOAD_MOST)
+               ? batch_wait_for_credit(target)
+               : ORIEL_OK;
+}
+
+/* What one batch fetches, unless by reference. Within a host, three such are under way at once. */
+static inline size_t batch_fetch_most(const struct target *target)
+{
+    return target->peer->by_memory ? 4 * (PIECE_LOCAL - GRAIN_MOST - CACHE_LINE) : FETCH_MOST;
 }
 
 /* Mirrors may_serve(): a lock, post or fence lies ahead that no batch has passed. */
@@ -162,7 +174,7 @@ enum { TINY_MOST = 256, SMALL_MOST = 3 * 1024 - 1 };
 /* Asked before every record, so that a batch stays within the twice as much that it may fetch. */
 INLINE bool batch_has_fetched_enough(const struct parcel *parcel, struct action action)
 {
-    return action_fetches(action) && parcel->fetched >= FETCH_MOST;
+    return action_fetches(action) && parcel->fetched >= batch_fetch_most(parcel->flight.target);
 }
 
 /* What waits for a reply counts against the credit, unless its batch has just left. */

@@ -22,6 +22,7 @@ struct parcel *parcel_new(struct target *target, uint8_t kind)
     parcel->linked = parcel->listed = parcel->part_count = 0;
     parcel->most = target->peer->piece;
     parcel->tail = NULL;
+    parcel->refers = false;
     parcel->header = header_to(target, kind);
     return parcel;
 }

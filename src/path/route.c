@@ -38,6 +38,17 @@ static oriel_status_t send_block(struct target *target, struct action action,
                            (void *)piece->side[SIDE_RESULT].at);
 }
 
+/* Answers that come meanwhile do not end the lap. */
+static oriel_status_t send_in_lap(struct target *target, struct action action,
+                                  const struct piece *piece)
+{
+    target->race.is_sending = true;
+    const oriel_status_t status = send_block(target, action, piece);
+    target->race.is_sending = false;
+    race_count(target, piece->bytes);
+    return status;
+}
+
 /* Within a host, the kernel copies a medium block for its origin, and a large one by reference. */
 oriel_status_t route_block(struct target *target, struct action action, const struct piece *piece)
 {
@@ -54,12 +65,8 @@ oriel_status_t route_block(struct target *target, struct action action, const st
     if (piece->bytes < REFER_FROM)
         TRY(reach_find(target, action, piece, &there));
     /* What goes by message anyway begins no lap, but lengthens one that is under way. */
-    if (!there && !is_worth_a_reference(action, piece->bytes)) {
-        TRY(send_block(target, action, piece));
-        if (target->race.bytes)
-            race_count(target, piece->bytes);
-        return ORIEL_OK;
-    }
+    if (!there && !is_worth_a_reference(action, piece->bytes))
+        return (target->race.bytes ? send_in_lap : send_block)(target, action, piece);
     if (race_picks_message(target, action, piece->bytes, there != 0)) {
         action.flags |= ACTION_IN_FRAGMENTS;
     } else if (there && reach_copy(target, action, piece, there)) {
@@ -69,9 +76,7 @@ oriel_status_t route_block(struct target *target, struct action action, const st
     } else if (there) {
         race_withdraw(target);
     }
-    TRY(send_block(target, action, piece));
-    race_count(target, piece->bytes);
-    return ORIEL_OK;
+    return send_in_lap(target, action, piece);
 }
 
 /* The blocks of a layout share messages, unless they are so large as to go alone anyway. */

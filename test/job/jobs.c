@@ -148,6 +148,11 @@ Test(rings, outbox)
     run((setting_t){.job = {.ranks = 3, .env = ANY "ORIEL_PROGRESS=off"}}, "outbox");
 }
 
+Test(rings, steps)
+{
+    run((setting_t){.job = {.ranks = 2, .env = ANY "ORIEL_PROGRESS=off"}}, "steps");
+}
+
 Test(references, allowed_or_refused)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "references");

@@ -98,6 +98,48 @@ CASE(race, large_data_gets_a_try_in_fragments_and_arrives_either_way, .min_ranks
     free(data), free(sent);
 }
 
+/* The origin copies one block in each turn, but 64 in the last three before the race. */
+CASE(race, a_long_burst_of_medium_blocks_goes_on_by_message, .min_ranks = 2)
+{
+    char *data = allocate(MEDIUM);
+    for (int put = 0; put < 2; put++) {
+        make_messages_lose();
+        window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+        const bool copies = system_allows_copies();
+        medium_copies = 0;
+        for (long count = 0; rank == 0 && medium_copies == count; count++) {
+            CHECK(count < 260);
+            start(&w, put, data);
+        }
+        CHECK_EQ(sum_over_ranks(medium_copies) > 128, copies);
+        window_close_locked(&w);
+    }
+    free(data);
+}
+
+CASE(race, a_stream_of_references_gets_a_try_in_fragments_without_a_flush, .min_ranks = 2)
+{
+    enum { STREAM = 100 };
+    char *data = allocate(BYTES), *sent = new_pattern(BYTES, 9);
+    for (int put = 0; put < 2; put++) {
+        window_t w = open_before_a_race(BYTES);
+        check_there_and_back(&w, data, 1);
+        if (rank == !put)
+            memcpy(put ? data : (char *)w.bytes, sent, BYTES);
+        window_settle(&w);
+        large_bytes = 0;
+        (void)goes_by_kernel(&w, put, data, STREAM);
+        const int64_t by_kernel = sum_over_ranks(large_bytes) / BYTES;
+        CHECK(by_kernel < STREAM);
+        CHECK_EQ(by_kernel > 50, system_allows_copies());
+        window_settle(&w);
+        if (rank == put)
+            CHECK_BYTES(put ? (char *)w.bytes : data, sent, BYTES);
+        window_close_locked(&w);
+    }
+    free(data), free(sent);
+}
+
 /* Whether the kernel copies most of a burst of gets. */
 static bool burst_goes_by_kernel(const window_t *w, char *data, uint64_t seed)
 {
@@ -161,8 +203,8 @@ CASE(race, an_exchange_between_fences_gets_a_try_in_fragments, .min_ranks = 2)
     window_t w = window_open(8 * (size_t)BLOCK, NULL);
     const bool copies = system_allows_copies();
     OK(oriel_win_fence(0, w.win));
-    exchange(&w, 10); /* opens the rings */
-    CHECK_EQ(exchange(&w, 10) == 0, copies);
+    exchange(&w, 8); /* opens the rings */
+    CHECK_EQ(exchange(&w, 6) == 0, copies);
     for (int tries = 0; !exchange(&w, 100); tries++)
         CHECK(tries < 20);
     window_close(&w);

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* An origin keeps step with its target in a long burst within a host. No rank has a thread. */
+#include "fabric.h"
+#include "support/board.h"
+#include "support/window.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { SPACE = 3 << 20, ORIGIN = 0, TARGET = 1 };
+
+/* While it is set, the origin's patience has no end, however slow this machine is. */
+static _Thread_local const struct timespec *stopped_at;
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    static _Thread_local int (*real)(clockid_t, struct timespec *);
+    if (stopped_at && clock == CLOCK_MONOTONIC) {
+        *time = *stopped_at;
+        return 0;
+    }
+    if (!real)
+        real = dlsym(RTLD_NEXT, "clock_gettime");
+    return real(clock, time);
+}
+
+static window_t open_with_rings(uint64_t seed)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(SPACE, NULL);
+    fill_pattern(w.bytes, SPACE, seed);
+    window_settle(&w);
+    for (int i = 0; rank == ORIGIN && i < 200; i++)
+        (void)read_word(&w, TARGET, 0);
+    board_reset();
+    return w;
+}
+
+/* Accumulate calls, since the kernel may copy puts and gets. Either buffer may be NULL. */
+static void start_burst(const window_t *w, size_t block, const char *sent, char *fetched)
+{
+    for (size_t at = 0; at < SPACE; at += block) {
+        const size_t bytes = block < SPACE - at ? block : SPACE - at;
+        if (fetched)
+            OK(oriel_get_accumulate(sent ? sent + at : NULL, sent ? bytes : 0, ORIEL_BYTE,
+                                    fetched + at, bytes, ORIEL_BYTE, TARGET, (ptrdiff_t)at, bytes,
+                                    ORIEL_BYTE, sent ? ORIEL_REPLACE : ORIEL_NO_OP, w->win));
+        else
+            OK(oriel_accumulate(sent + at, bytes, ORIEL_BYTE, TARGET, (ptrdiff_t)at, bytes,
+                                ORIEL_BYTE, ORIEL_REPLACE, w->win));
+    }
+}
+
+/* Collective. Gives how many messages UCX has carried for one burst. */
+static long run_burst(size_t block, bool sends, bool fetches, bool is_target_late)
+{
+    char *old = new_pattern(SPACE, block), *sent = new_pattern(SPACE, ~block),
+         *fetched = allocate(SPACE);
+    window_t w = open_with_rings(block);
+    long by_ucx = -fabric_counts().messages;
+    barrier();
+    if (rank == ORIGIN) {
+        struct timespec now;
+        CHECK_EQ(clock_gettime(CLOCK_MONOTONIC, &now), 0);
+        if (is_target_late)
+            board_await(TARGET, 1);
+        stopped_at = is_target_late ? NULL : &now;
+        start_burst(&w, block, sends ? sent : NULL, fetches ? fetched : NULL);
+        stopped_at = NULL;
+        board_announce(1);
+        OK(oriel_win_flush(TARGET, w.win));
+    } else if (rank == TARGET && is_target_late) {
+        board_announce(1);
+        board_await(ORIGIN, 1);
+    }
+    window_settle(&w);
+    by_ucx += fabric_counts().messages;
+    if (rank == ORIGIN && fetches)
+        CHECK_BYTES(fetched, old, SPACE);
+    if (rank == TARGET)
+        CHECK_BYTES(w.bytes, sends ? sent : old, SPACE);
+    window_close_locked(&w);
+    free(old), free(sent), free(fetched);
+    return sum_over_ranks(by_ucx);
+}
+
+CASE(steps, a_long_burst_stays_in_the_outboxes, .min_ranks = 2)
+{
+    static const size_t blocks[] = {2000, 4096, 9000, 18000, 100000, SPACE};
+    for (size_t i = 0; i < COUNT(blocks); i++) {
+        CHECK_EQ(run_burst(blocks[i], true, false, false), 0);
+        CHECK_EQ(run_burst(blocks[i], false, true, false), 0);
+        CHECK_EQ(run_burst(blocks[i], true, true, false), 0);
+    }
+}
+
+/* The target does not poll before the burst has been issued. */
+CASE(steps, an_origin_goes_ahead_of_a_target_that_lags, .min_ranks = 2)
+{
+    CHECK(run_burst(100000, true, false, true) > 0);
+    (void)run_burst(100000, false, true, true);
+}
