@@ -78,18 +78,20 @@ struct race {
     int turn; /* negative while messages rest after a lost race */
     int heat; /* laps by message before the kernel's next, or 0 at first */
     bool by_message;
-    uint8_t sequels;   /* with which the kernel has gone on with a burst in the same turn */
-    bool is_sending;   /* an operation of the lap */
-    bool is_warm;      /* the kernel has run the last lap, so the data is where it leaves it */
-    bool is_timed;     /* the last turn, and so its sequels */
-    bool has_handicap; /* the kernel, in this lap */
-    bool is_ahead;     /* messages won their last timed lap, */
-    bool is_far_ahead; /* and in half the time */
-    uint32_t last;     /* the count of batches with the lap's last */
+    uint8_t sequels;        /* with which the kernel has gone on with a burst in the same turn */
+    bool is_sending;        /* an operation of the lap */
+    bool is_for_references; /* the lap began with what the origin cannot copy */
+    bool is_warm;           /* the kernel has run the last lap, so the data is where it leaves it */
+    bool is_timed;          /* the last turn, and so its sequels */
+    bool has_handicap;      /* the kernel, in this lap */
+    bool is_ahead;          /* messages won their last timed lap, */
+    bool is_far_ahead;      /* and in half the time */
+    uint32_t last;          /* the count of batches with the lap's last */
     size_t bytes, operations; /* of the lap that is under way, or 0 */
     uint64_t began, allowed;  /* if it is timed; the latter is the kernel's usual time for it */
     uint64_t loss;            /* that the last rest was for, unless messages have led well since */
     uint64_t lost_at, tick;   /* when the last rest began, and when it ends; or 0 */
+    uint64_t served;          /* the hub's, when the lap began */
     struct pace *usual;       /* which a lap of the kernel's corrects */
 };
 
@@ -218,6 +220,7 @@ struct hub {
     uint8_t ordering;
     size_t counters;
     struct lease lease;
+    uint64_t served; /* bytes, but not those of small records or lists */
     unsigned copies; /* by reach.c, since a burst to any target last ended */
 
     struct extent common, *extents; /* the table is there only if ranks differ */

@@ -4,14 +4,14 @@
  * messages to a neighbouring core that polls are up to three times as fast. Cores move and targets
  * get busy, so messages run a race against the kernel's usual time now and then, and go on for as
  * long as they keep up. A lap lasts from an operation until its target has acknowledged its
- * batches, or an active epoch or a local flush has ended.
+ * batches, or an active epoch or a local flush has ended. A long stream is cut into several.
  */
 #include "path/message.h"
+#include "path/pace.h"
 
 enum {
     TIMED_LAPS = 64,        /* of the kernel's, before a race */
     SIZE_LAPS = 2,          /* and of each size */
-    COLD_LAPS = 8,          /* the first of a size, which may find the caches cold */
     HEAT_LEAST = 16,        /* laps by message, before the kernel is timed again: at first, */
     HEAT_MOST = 256,        /* in the long run, */
     HEAT_FAR_AHEAD = 4096,  /* and if they take under half of its time, since it then costs most */
@@ -25,7 +25,7 @@ enum {
     LOSS_GROWTH = 4,        /* see rest_begin() */
     TICK_MOST_NS = 1 << 27, /* see awaits_tick() */
     SEQUELS_MOST = 63,      /* copies by the origin that share a turn with the first */
-    RATE_BYTES = 4096,
+    REST_END = TIMED_LAPS - KERNEL_LAPS - 1, /* the last turn of a rest */
 };
 
 /*
@@ -35,33 +35,10 @@ enum {
  */
 enum { HANDICAP = 3, HANDICAP_BYTES = 256 << 10 };
 
-/* The kernel's usual time for RATE_BYTES in copies of about one size, to any target. */
-struct pace {
-    uint64_t rate, laps;
-    bool is_tried; /* as a new size, in a race */
-};
-
-static struct pace *usual_pace(size_t bytes)
-{
-    static struct pace by_leading_zeros[64];
-    return &by_leading_zeros[__builtin_clzll(bytes)];
-}
-
-/*
- * The best of the first copies. Then a moving mean, which follows a much faster copy at once, and
- * which one slow copy hardly moves.
- */
-static void pace_learn(struct pace *usual, uint64_t rate)
-{
-    const uint64_t mean = usual->laps++ ? MIN(usual->rate, 2 * rate) : rate;
-    usual->rate =
-        usual->laps <= COLD_LAPS ? MIN(mean, rate) : (7 * mean + MIN(rate, 2 * mean) + 4) / 8;
-}
-
 /* False before the first race, and during the rest after a lost one. */
 static bool race_is_on(const struct target *target)
 {
-    return target->race.turn >= TIMED_LAPS - KERNEL_LAPS;
+    return target->race.turn > REST_END;
 }
 
 /*
@@ -71,7 +48,7 @@ static bool race_is_on(const struct target *target)
  */
 static bool awaits_tick(struct race *race)
 {
-    if (LIKELY(race->turn != TIMED_LAPS - KERNEL_LAPS - 1) || !race->lost_at)
+    if (LIKELY(race->turn != REST_END) || !race->lost_at)
         return false;
     const uint64_t now = clock_ns();
     if (!race->tick)
@@ -104,7 +81,7 @@ static void turn_take(struct race *race)
         return;
     }
     race->heat = MIN(4 * heat, race->is_far_ahead ? HEAT_FAR_AHEAD : HEAT_MOST);
-    race->turn = TIMED_LAPS - KERNEL_LAPS;
+    race->turn = REST_END + 1;
 }
 
 bool race_picks_message(struct target *target, struct action action, size_t bytes, bool for_origin)
@@ -112,14 +89,16 @@ bool race_picks_message(struct target *target, struct action action, size_t byte
     struct race *race = &target->race;
     struct peer *peer = target->peer;
     if (!may_begin_lap(target)) {
-        race->turn += race->bytes && race->turn < TIMED_LAPS - KERNEL_LAPS - 1;
+        race->turn += race->bytes && race->turn < REST_END; /* a rest counts operations */
         return race->by_message;
     }
     if (!race->usual && peer->lead > 0) /* a new window joins a race that messages lead */
         race->turn = TIMED_LAPS;
-    if (race->usual != usual_pace(bytes))
+    if (race->usual != pace_of(bytes))
         peer->lead = MIN(peer->lead, LEAD_KEPT_NS);
-    race->usual = usual_pace(bytes);
+    race->usual = pace_of(bytes);
+    race->is_for_references = !for_origin;
+    race->served = target->hub->served;
     /*
      * Messages in the same burst would leave the data in another cache than the kernel does. But
      * rings have the better chance, and lose it against a target that is busy with its own copies.
@@ -163,7 +142,7 @@ void race_count(struct target *target, size_t bytes)
     race->last = target->shipped + (target->open != NULL);
     if (race->began) {
         race->operations++;
-        race->allowed += usual_pace(bytes)->rate * bytes / RATE_BYTES;
+        race->allowed += pace_time_ns(pace_of(bytes), bytes);
     }
 }
 
@@ -176,6 +155,16 @@ static void rest_begin(struct race *race, uint64_t loss, uint64_t now)
     race->heat = 0;
     race->lost_at = now;
     race->tick = 0;
+}
+
+/*
+ * References and messages both take time at each end, so in an exchange a lap also moves the data
+ * of others. Were that not counted, a rank's messages would lose to its partner's references. The
+ * kernel's laps count at most as much again, since the references that they give cost nothing yet.
+ */
+static size_t served_in_lap(const struct target *target)
+{
+    return target->race.is_for_references ? target->hub->served - target->race.served : 0;
 }
 
 /*
@@ -192,11 +181,13 @@ void race_score(struct target *target, bool by_application)
         return;
     const uint64_t took = clock_ns() - began;
     int64_t *lead = &target->peer->lead;
+    const size_t served = served_in_lap(target);
     if (!race->by_message) {
         if (by_application)
-            pace_learn(race->usual, took * RATE_BYTES / bytes);
+            pace_learn(race->usual, took, bytes + MIN(served, bytes));
         return;
     }
+    race->allowed += pace_time_ns(race->usual, served);
     race->allowed +=
         race->has_handicap ? race->allowed / HANDICAP * MIN(bytes, HANDICAP_BYTES) / bytes : 0;
     const int64_t gain = (int64_t)((by_application ? race->allowed : 0) - took);

@@ -238,6 +238,7 @@ bool serve_records(struct target *origin, const struct message *message)
         if (UNLIKELY(!is_valid(action, piece.bytes, piece.blocks) || !may_fetch(fetched) ||
                      sent > (in_tail ? message->tail_bytes : (size_t)(end - at))))
             return false;
+        origin->hub->served += bytes;
         piece.side[SIDE_ORIGIN] = side_at(in_tail ? message->tail : at, piece.bytes);
         at += in_tail ? 0 : sent;
         if (UNLIKELY(in_tail && message->tail_owner))
