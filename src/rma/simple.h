@@ -63,6 +63,10 @@ INLINE bool operate_simply(struct action action, const void *origin, size_t orig
                              (oriel_type_t)(uintptr_t)action.element, origin, (void *)origin,
                              status);
     struct target *direct = NULL;
+    /* An empty operation has nothing to do but to begin its epoch. */
+    if (UNLIKELY(!(origin_count | target_count)))
+        return origin_type == target_type && plain_bytes(target_type, 1) &&
+               target_at_hand(win, target, &direct) && stamp_holds(&direct->stamp, win);
     if (!is_fast(win, target, &direct) || !origin || settings.contiguous_only)
         return false;
     const struct oriel_type *here = NULL, *there = NULL;
