@@ -14,6 +14,19 @@ enum { SHORT_BURST = 4 };
 /* A longer one wakes a computing target in spite of its copies, so this many then make none. */
 enum { REST_BURSTS = 128 };
 
+/* Copies hold the worker, so others are served after so many bytes. A call counts as some. */
+enum { PART_MOST = 1 << 20, CALL_BYTES = 16 << 10, POLLS_MOST = 64 };
+
+static void serve_others_after(size_t bytes)
+{
+    static size_t copied;
+    if ((copied += CALL_BYTES + bytes) < PART_MOST)
+        return;
+    copied = 0;
+    for (unsigned idle = 0, polls = 0; !idle && polls < POLLS_MOST; polls++)
+        worker_wait(&idle);
+}
+
 /* Unless the target is known to serve a new batch at once, only its control words can tell. */
 static bool needs_view(const struct target *target)
 {
@@ -37,10 +50,9 @@ static bool is_worth_reaching(const struct target *target, struct action action,
     if (bytes <= SMALL_MOST && target->hub->copies >= SHORT_BURST)
         return false;
     const bool looks = needs_view(target);
-    /* Two cores copy a reference. But each get would wait for the last, and a lock for the target.
-     */
+    /* Two cores copy a reference. But a get would wait for the last, and a lock for the target. */
     if (action.verb == VERB_PUT && (target->reached || (looks && !target->lock)) &&
-        is_worth_a_reference(action, bytes))
+        is_worth_a_reference(action, bytes) && !peer_is_away(target->peer))
         return false;
     return !looks || may_look(target, bytes);
 }
@@ -77,7 +89,21 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
     target->reached = true;
     target_occupy(target);
     worker_hasten_nudge(NUDGE_HEAVY / 4);
+    serve_others_after(piece->bytes);
     return true;
+}
+
+oriel_status_t reach_large(struct target *target, struct action action, struct piece *rest)
+{
+    while (rest->bytes && peer_is_away(target->peer)) {
+        const struct piece part = piece_slice(rest, 0, MIN(rest->bytes, PART_MOST));
+        uintptr_t there = 0;
+        TRY(reach_find(target, action, &part, &there));
+        if (!there || !reach_copy(target, action, &part, there))
+            break;
+        *rest = piece_slice(rest, part.bytes, rest->bytes - part.bytes);
+    }
+    return ORIEL_OK;
 }
 
 oriel_status_t reach_small(struct target *target, struct action action, const struct piece *piece,

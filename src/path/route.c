@@ -49,19 +49,11 @@ static oriel_status_t send_in_lap(struct target *target, struct action action,
     return status;
 }
 
-/* Within a host, the kernel copies a medium block for its origin, and a large one by reference. */
-oriel_status_t route_block(struct target *target, struct action action, const struct piece *piece)
+/* The kernel copies a medium block for its origin, and a large one by reference; or messages do. */
+static oriel_status_t race_block(struct target *target, struct action action,
+                                 const struct piece *piece)
 {
     uintptr_t there = 0;
-    if (!target->peer->by_memory)
-        return send_block(target, action, piece);
-    if (piece->bytes < REACH_FROM) {
-        bool copied = false;
-        TRY(reach_small(target, action, piece, &copied));
-        return copied ? ORIEL_OK : send_block(target, action, piece);
-    }
-    if (UNLIKELY(target->race.bytes > LAP_BYTES_MOST))
-        TRY(target_wait(target, SCOPE_REMOTE, tickets));
     if (piece->bytes < REFER_FROM)
         TRY(reach_find(target, action, piece, &there));
     /* What goes by message anyway begins no lap, but lengthens one that is under way. */
@@ -77,6 +69,24 @@ oriel_status_t route_block(struct target *target, struct action action, const st
         race_withdraw(target);
     }
     return send_in_lap(target, action, piece);
+}
+
+oriel_status_t route_block(struct target *target, struct action action, const struct piece *piece)
+{
+    if (!target->peer->by_memory)
+        return send_block(target, action, piece);
+    if (piece->bytes < REACH_FROM) {
+        bool copied = false;
+        TRY(reach_small(target, action, piece, &copied));
+        return copied ? ORIEL_OK : send_block(target, action, piece);
+    }
+    if (UNLIKELY(target->race.bytes > LAP_BYTES_MOST))
+        TRY(target_wait(target, SCOPE_REMOTE, tickets));
+    if (!is_worth_a_reference(action, piece->bytes))
+        return race_block(target, action, piece);
+    struct piece rest = *piece;
+    TRY(reach_large(target, action, &rest));
+    return rest.bytes ? race_block(target, action, &rest) : ORIEL_OK;
 }
 
 /* The blocks of a layout share messages, unless they are so large as to go alone anyway. */

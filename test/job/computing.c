@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Small puts and gets that rank 0 copies by itself, so as not to wake rank 1, which computes. */
+/* Puts and gets that rank 0 copies by itself, so as not to wake rank 1, which computes. */
 #include "copies.h"
 #include "support/board.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { WORD = sizeof(int64_t), BLOCK = 40, BURST = 4, TRIES = 10000 };
@@ -184,4 +185,53 @@ CASE(computing, a_target_that_polls_again_gets_messages, .min_ranks = 2)
             oriel_progress();
     }
     window_close_locked(&w);
+}
+
+enum { PARTS = 3, LARGE = ((PARTS - 1) << 20) + MEDIUM + 1 };
+
+/* Of a reference, the origin would copy halves. */
+static bool copies_whole(const window_t *w, bool put, char *block)
+{
+    large_copies = large_bytes = 0;
+    OK(move(w, put, block));
+    return large_copies == PARTS && large_bytes == LARGE;
+}
+
+static void copy_large_blocks(const window_t *w, char *block)
+{
+    char *got = allocate(LARGE);
+    for (int tries = 0; !copies_whole(w, false, got) || !copies_whole(w, false, got); tries++) {
+        CHECK(tries < TRIES);
+        pause_ms(1);
+    }
+    CHECK(copies_whole(w, true, block));
+    CHECK(copies_whole(w, false, got));
+    CHECK_BYTES(got, block, LARGE);
+    for (int i = 0; i < 100; i++) /* longer than a race would wait */
+        CHECK(copies_whole(w, true, block));
+    free(got);
+}
+
+/* It comes last, since the other cases expect that messages lead no race. */
+CASE(computing, large_blocks_need_no_message, .min_ranks = 2)
+{
+    if (!system_allows_copies())
+        return;
+    char *block = new_pattern(LARGE, 1);
+    for (int dynamic = 0; dynamic < 2; dynamic++) {
+        flavor = dynamic ? ORIEL_FLAVOR_DYNAMIC : ORIEL_FLAVOR_CREATE;
+        window_t w = window_open_locked(LARGE, NULL);
+        board_reset();
+        if (rank == 0) {
+            board_await(1, 1); /* it has made its last poll */
+            copy_large_blocks(&w, block);
+        }
+        board_announce(1);
+        board_await(0, 1);
+        window_settle(&w);
+        if (rank == 1)
+            CHECK_BYTES(w.bytes, block, LARGE);
+        window_close_locked(&w);
+    }
+    free(block);
 }

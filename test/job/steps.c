@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* An origin keeps step with its target in a long burst within a host. No rank has a thread. */
+/* Long bursts within a host. No rank has a progress thread. */
+#include "copies.h"
 #include "fabric.h"
 #include "support/board.h"
-#include "support/window.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -102,4 +102,25 @@ CASE(steps, an_origin_goes_ahead_of_a_target_that_lags, .min_ranks = 2)
 {
     CHECK(run_burst(100000, true, false, true) > 0);
     (void)run_burst(100000, false, true, true);
+}
+
+CASE(steps, an_origin_that_copies_by_itself_serves_others_meanwhile, .min_ranks = 2)
+{
+    enum { FLAG = 1234567 };
+    char *data = allocate(MEDIUM);
+    window_t w = open_in_reach(ORIEL_FLAVOR_CREATE, data);
+    const bool copies = system_allows_copies();
+    board_reset();
+    if (rank == ORIGIN) {
+        long count = medium_copies = 0;
+        board_announce(1);
+        for (; __atomic_load_n(w.words, __ATOMIC_ACQUIRE) != FLAG && copies; count++)
+            start(&w, false, data);
+        CHECK_EQ(medium_copies, count);
+    } else if (rank == TARGET) {
+        board_await(ORIGIN, 1);
+        write_word(&w, FLAG, ORIGIN, 0);
+    }
+    window_close_locked(&w);
+    free(data);
 }
