@@ -103,6 +103,13 @@ static bool has_room(const struct parcel *parcel, enum way way, size_t least)
                          : parcel_room(parcel) >= RECORD_HEAD + least;
 }
 
+/* Within a host, a record only fills its batch up, or the replies might overflow an outbox. */
+static size_t fetch_room(const struct target *target, const struct parcel *parcel)
+{
+    const size_t taken = target->peer->by_memory ? parcel->fetched : 0;
+    return MAX(batch_fetch_most(target) - taken, UNCUT_MOST);
+}
+
 /* Adds one record. If it packs no more than `part` though more would fit, the batch leaves. */
 static oriel_status_t batch_append(struct target *target, struct action action, struct piece *rest,
                                    size_t part)
@@ -120,7 +127,7 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
     const bool may_refer = large && !action_is_atomic(action) && is_worth_a_reference(action, left);
-    size_t room = may_refer ? FETCH_MOST : batch_fetch_most(target);
+    size_t room = may_refer ? FETCH_MOST : fetch_room(target, parcel);
     if (sends && large)
         room = parcel_tail_room(parcel, target, may_refer) - RECORD_HEAD;
     else if (way == LINKED)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The choice between the kernel's copies and messages within a host. */
+#include "clock.h"
 #include "copies.h"
 
 #include <stdlib.h>
@@ -12,6 +13,8 @@ enum { BYTES = 1 << 20, BLOCK = 40000 };
 static void make_messages_lose(void)
 {
     char *data = new_pattern(SMALL, 0);
+    if (rank == 1) /* no race is run against a target that seems to compute */
+        clock_run_ahead();
     flavor = ORIEL_FLAVOR_CREATE;
     window_t w = window_open_locked(SMALL, NULL);
     for (int i = 0; i < 8; i++) {

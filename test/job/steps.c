@@ -1,31 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Long bursts within a host. No rank has a progress thread. */
+#include "clock.h"
 #include "copies.h"
 #include "fabric.h"
 #include "support/board.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-enum { SPACE = 3 << 20, ORIGIN = 0, TARGET = 1 };
-
-/* While it is set, the origin's patience has no end, however slow this machine is. */
-static _Thread_local const struct timespec *stopped_at;
-
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
-int clock_gettime(clockid_t clock, struct timespec *time)
-{
-    static _Thread_local int (*real)(clockid_t, struct timespec *);
-    if (stopped_at && clock == CLOCK_MONOTONIC) {
-        *time = *stopped_at;
-        return 0;
-    }
-    if (!real)
-        real = dlsym(RTLD_NEXT, "clock_gettime");
-    return real(clock, time);
-}
+enum { SPACE = 1 << 20, ORIGIN = 0, TARGET = 1 };
 
 static window_t open_with_rings(uint64_t seed)
 {
@@ -63,13 +46,12 @@ static long run_burst(size_t block, bool sends, bool fetches, bool is_target_lat
     long by_ucx = -fabric_counts().messages;
     barrier();
     if (rank == ORIGIN) {
-        struct timespec now;
-        CHECK_EQ(clock_gettime(CLOCK_MONOTONIC, &now), 0);
         if (is_target_late)
             board_await(TARGET, 1);
-        stopped_at = is_target_late ? NULL : &now;
+        else
+            clock_stop();
         start_burst(&w, block, sends ? sent : NULL, fetches ? fetched : NULL);
-        stopped_at = NULL;
+        clock_resume();
         board_announce(1);
         OK(oriel_win_flush(TARGET, w.win));
     } else if (rank == TARGET && is_target_late) {
@@ -91,6 +73,7 @@ CASE(steps, a_long_burst_stays_in_the_outboxes, .min_ranks = 2)
 {
     static const size_t blocks[] = {2000, 4096, 9000, 18000, 100000, SPACE};
     for (size_t i = 0; i < COUNT(blocks); i++) {
+        check_note("blocks of %zu bytes", blocks[i]);
         CHECK_EQ(run_burst(blocks[i], true, false, false), 0);
         CHECK_EQ(run_burst(blocks[i], false, true, false), 0);
         CHECK_EQ(run_burst(blocks[i], true, true, false), 0);

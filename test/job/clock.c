@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "clock.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <time.h>
+
+static _Thread_local struct timespec last;
+static _Thread_local bool is_stopped;
+static atomic_int seconds_ahead;
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    static _Thread_local int (*real)(clockid_t, struct timespec *);
+    if (!real)
+        real = dlsym(RTLD_NEXT, "clock_gettime");
+    if (clock != CLOCK_MONOTONIC)
+        return real(clock, time);
+    const int error = is_stopped ? 0 : real(clock, &last);
+    *time = (struct timespec){last.tv_sec + seconds_ahead, last.tv_nsec};
+    return error;
+}
+
+void clock_stop(void)
+{
+    (void)clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0});
+    is_stopped = true;
+}
+
+void clock_resume(void)
+{
+    is_stopped = false;
+}
+
+void clock_run_ahead(void)
+{
+    seconds_ahead = 1;
+}
