@@ -19,6 +19,7 @@ enum {
     POSTPONE_NS = 600000, /* into a nap */
     CHORE_NS = 100000,    /* some work waits for a word in memory, which wakes nobody */
     SLEEP_NS = 50000000,  /* deaths are learned from PMIx, which does not wake this thread either */
+    RECENT_NS = 100000,
     QUIET_NAPS = 16,
     POLLS_PER_TURN = 64,
     SLICE_NS = 100000,
@@ -29,6 +30,7 @@ static bool started;
 static atomic_bool stopping;
 static struct pollfd alarms[2] = {{.fd = -1}, {.fd = -1}};
 static _Atomic uint64_t nap_began; /* or 0; relaxed: at worst the alarm is set twice */
+static uint64_t polled_at;         /* by the application, roughly */
 
 /*
  * Each change of a core's next deadline can take 10 µs on a virtual machine. Moving one timer makes
@@ -63,6 +65,7 @@ static bool has_traffic(void)
 void thread_postpone(uint64_t now)
 {
     const uint64_t began = atomic_load_explicit(&nap_began, memory_order_relaxed);
+    polled_at = now;
     if (began && now > began + POSTPONE_NS &&
         !atomic_load_explicit(&stopping, memory_order_relaxed) && has_traffic())
         (void)alarm_set(now); /* or else it rings early */
@@ -109,10 +112,16 @@ static void ask_for_short_slices(void)
     }
 }
 
+/* After a nap, any poll since the last look is recent. After a sleep it may be long past. */
+static bool has_polled_lately(void)
+{
+    return worker.polled && (!worker.thread_asleep || clock_ns() - polled_at < RECENT_NS);
+}
+
 /* Returns how long to sleep, and whether a message should end the sleep. */
 static long take_turn(bool *armed)
 {
-    const bool application_polls = worker.polled;
+    const bool application_polls = has_polled_lately();
     unsigned polls = 0;
     worker.polled = false;
     note_awake();

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Ranks that compute, and make no call: only the progress thread can work for them. */
+#include "clock.h"
 #include "fabric.h"
 #include "support/board.h"
 #include "support/window.h"
@@ -69,6 +70,33 @@ static void progress_until_lull(void)
             oriel_progress();
         polls = fabric_own_polls() - before;
     }
+}
+
+/* A nap would hold up the next request. Under load, one may still be left from the polls. */
+CASE(busy, polls_before_a_computation_earn_its_first_request_no_nap, .min_ranks = 2)
+{
+    enum { ROUNDS = 10 };
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(8, NULL);
+    int naps = 0;
+    board_reset();
+    for (int round = 1; round <= ROUNDS; round++) {
+        if (rank == 1) {
+            progress_until_lull();
+            pause_ms(3);
+            const long before = clock_alarms();
+            board_announce(round);
+            board_await(0, round);
+            pause_ms(1);
+            naps += clock_alarms() > before;
+        } else if (rank == 0) {
+            board_await(1, round);
+            CHECK_EQ(fetch_word(&w, 1, 1, 0, ORIEL_SUM), round - 1);
+            board_announce(round);
+        }
+    }
+    CHECK(naps < ROUNDS / 2);
+    window_close_locked(&w);
 }
 
 CASE(busy, calls_in_a_lull_seldom_poll_and_all_is_still_served, .min_ranks = 2)

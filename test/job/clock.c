@@ -4,13 +4,17 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <time.h>
+#include <unistd.h>
 
 static _Thread_local struct timespec last;
 static _Thread_local bool is_stopped;
 static atomic_int seconds_ahead;
+static atomic_long alarms;
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
     static _Thread_local int (*real)(clockid_t, struct timespec *);
@@ -21,6 +25,18 @@ int clock_gettime(clockid_t clock, struct timespec *time)
     const int error = is_stopped ? 0 : real(clock, &last);
     *time = (struct timespec){last.tv_sec + seconds_ahead, last.tv_nsec};
     return error;
+}
+
+int timerfd_settime(int timer, int flags, const struct itimerspec *next, struct itimerspec *old)
+{
+    alarms++;
+    return (int)syscall(SYS_timerfd_settime, timer, flags, next, old);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+long clock_alarms(void)
+{
+    return alarms;
 }
 
 void clock_stop(void)

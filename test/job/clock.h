@@ -10,4 +10,7 @@ void clock_resume(void);
 /* For good. This rank's last poll then looks recent to others, even if it has lost its core. */
 void clock_run_ahead(void);
 
+/* How often this process has set or cleared a timer, as each nap of the progress thread does. */
+long clock_alarms(void);
+
 #endif
