@@ -73,7 +73,9 @@ static inline uint32_t port_id_at(const struct port *port, int rank)
 /* The longest header and body that may go with a tail: InfiniBand bounds UCX's own headers. */
 enum { HEAD_MOST = 512 };
 
-/* Whether a neighbour's application has stopped polling, so that a message must wake its thread. */
+/* Whether a neighbour's application has stopped polling. */
+bool peer_is_absent(const struct peer *peer);
+/* The same, and a message must wake its thread. Only then does this read the clock. */
 bool peer_is_away(const struct peer *peer);
 /* Whether this process may copy to and from the peer's memory. Finding out takes a round trip. */
 bool peer_in_reach(struct peer *peer);

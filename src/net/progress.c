@@ -12,6 +12,7 @@ enum {
     SPIN_NS = 3000,
     SPINS_PER_POLL = 32,
     POLLS_PER_CLOCK = 16,
+    POLLS_PER_CATCH_UP = 64,
     POLLS_PER_YIELD = 8, /* among nudges */
     YIELDS_PER_COUNT = 4,
     /* Linux ignores many yields in a row where ranks are in different sessions. */
@@ -110,13 +111,13 @@ unsigned worker_poll(void)
 
 static unsigned poll_for_application(void)
 {
-    static unsigned idle_polls;
+    static unsigned idle_polls, busy_polls; /* in a row */
     worker.polled = true;
     const unsigned events = worker_poll();
     /* The first idle poll is the best time to lose: the other side has just been given work. */
-    if (events) {
-        idle_polls = 0;
-    } else if (idle_polls++ % POLLS_PER_CLOCK == 0) {
+    idle_polls = events ? 0 : idle_polls + 1;
+    busy_polls = events ? busy_polls + 1 : 0;
+    if (events ? busy_polls % POLLS_PER_CLOCK == 0 : idle_polls % POLLS_PER_CLOCK == 1) {
         const uint64_t now = clock_ns();
         thread_postpone(now);
         rings_note_poll(now);
@@ -149,6 +150,13 @@ void worker_wait(unsigned *spins)
         sched_yield();
     relax(relaxes);
     worker_enter();
+}
+
+void worker_catch_up(void)
+{
+    for (unsigned idle = 0, polls = 0; !idle && polls < POLLS_PER_CATCH_UP; polls++)
+        worker_wait(&idle);
+    rings_note_poll(clock_ns());
 }
 
 /* Polls slow the host's own messages, and in a lull the progress thread would wake for Oriel's. */

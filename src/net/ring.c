@@ -148,7 +148,7 @@ bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes
         return head_bytes + tail_bytes <= RING_MESSAGE_MOST
                    ? slot_write(peer, header, head_bytes, tail, tail_bytes, WHOLE)
                    : park(peer, header, head_bytes, tail, tail_bytes);
-    if (!peer->writer && ++peer->sends == OFFER_AT)
+    if (peer->sends < OFFER_AT && ++peer->sends == OFFER_AT)
         offer(peer);
     return false;
 }
@@ -273,11 +273,18 @@ void rings_note_poll(uint64_t now)
         atomic_store_explicit(&readers[i].ring->polled_at, now, memory_order_relaxed);
 }
 
+bool peer_is_absent(const struct peer *peer)
+{
+    return peer->writer &&
+           atomic_load_explicit(&ring_of(peer->writer)->polled_at, memory_order_relaxed) + AWAY_NS <
+               clock_ns();
+}
+
 bool peer_is_away(const struct peer *peer)
 {
-    struct ring *ring = peer->writer ? ring_of(peer->writer) : NULL;
-    return ring && UNLIKELY(atomic_load_explicit(&ring->asleep, memory_order_relaxed)) &&
-           atomic_load_explicit(&ring->polled_at, memory_order_relaxed) + AWAY_NS < clock_ns();
+    return peer->writer &&
+           UNLIKELY(atomic_load_explicit(&ring_of(peer->writer)->asleep, memory_order_relaxed)) &&
+           peer_is_absent(peer);
 }
 
 void rings_release(void)

@@ -86,7 +86,7 @@ void ring_accept(const struct message *message);
 unsigned rings_poll(unsigned most);
 /* Has writers wake the worker from now on. False if a message is there already. */
 bool rings_arm(void);
-/* For an application that polls: see peer_is_away(). */
+/* For an application that polls: see peer_is_absent(). */
 void rings_note_poll(uint64_t now);
 /* On return, the peer reaches this process's memory no more, though it may still be alive. */
 void rings_cut_off(const struct peer *peer);

@@ -298,7 +298,7 @@ INLINE bool block_is_a_record(const struct target *target, struct action action,
 /* Copies a block that may spare a wake-up, unless it seems to be part of a long burst. */
 oriel_status_t reach_small(struct target *target, struct action action, const struct piece *piece,
                            bool *copied);
-/* Copies a block, as far as its target stays away; a reference would take that one's core. */
+/* Copies a block, as far as its target stays absent; a reference would take that one's core. */
 oriel_status_t reach_large(struct target *target, struct action action, struct piece *rest);
 /* Sets `there` to the piece's address in the target, if the origin may copy it now. */
 oriel_status_t reach_find(struct target *target, struct action action, const struct piece *piece,

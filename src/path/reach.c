@@ -15,7 +15,7 @@ enum { SHORT_BURST = 4 };
 enum { REST_BURSTS = 128 };
 
 /* Copies hold the worker, so others are served after so many bytes. A call counts as some. */
-enum { PART_MOST = 1 << 20, CALL_BYTES = 16 << 10, POLLS_MOST = 64 };
+enum { PART_MOST = 1 << 20, CALL_BYTES = 16 << 10 };
 
 static void serve_others_after(size_t bytes)
 {
@@ -23,8 +23,7 @@ static void serve_others_after(size_t bytes)
     if ((copied += CALL_BYTES + bytes) < PART_MOST)
         return;
     copied = 0;
-    for (unsigned idle = 0, polls = 0; !idle && polls < POLLS_MOST; polls++)
-        worker_wait(&idle);
+    worker_catch_up();
 }
 
 /* Unless the target is known to serve a new batch at once, only its control words can tell. */
@@ -52,7 +51,7 @@ static bool is_worth_reaching(const struct target *target, struct action action,
     const bool looks = needs_view(target);
     /* Two cores copy a reference. But a get would wait for the last, and a lock for the target. */
     if (action.verb == VERB_PUT && (target->reached || (looks && !target->lock)) &&
-        is_worth_a_reference(action, bytes) && !peer_is_away(target->peer))
+        is_worth_a_reference(action, bytes) && !peer_is_absent(target->peer))
         return false;
     return !looks || may_look(target, bytes);
 }
@@ -95,7 +94,7 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
 
 oriel_status_t reach_large(struct target *target, struct action action, struct piece *rest)
 {
-    while (rest->bytes && peer_is_away(target->peer)) {
+    while (rest->bytes && peer_is_absent(target->peer)) {
         const struct piece part = piece_slice(rest, 0, MIN(rest->bytes, PART_MOST));
         uintptr_t there = 0;
         TRY(reach_find(target, action, &part, &there));
