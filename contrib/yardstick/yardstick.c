@@ -143,6 +143,24 @@ static void get_8x128k(void)
     series(get, 8, 16384, 16384);
 }
 
+static void put_256x4k(void)
+{
+    series(put, 256, 512, 512);
+}
+static void get_256x4k(void)
+{
+    series(get, 256, 512, 512);
+}
+static void acc_256k(void)
+{
+    acc(0, WORDS / 4), flush();
+}
+static void acc_x10(void)
+{
+    for (int word = 0; word < 10; word++)
+        acc(word, 1), flush();
+}
+
 static void burst(void (*op)(int, int))
 {
     series(op, BURST, 1, 16);
@@ -472,7 +490,7 @@ static const struct extra {
     {"varied", {"put_unlike", put_unlike, LOCK_ALL, WRITES, 1024, 2, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"put_chosen", put_chosen, LOCK_ALL, WRITES, 4 * ROWS, 1, 4}, PAIR, 0},
-    {"varied", {"put_turned", put_turned, LOCK_ALL, WRITES, 1, ROWS *ROWS, ROWS *ROWS}, PAIR, 0},
+    {"varied", {"put_turned", put_turned, LOCK_ALL, WRITES, ROWS, ROWS, ROWS}, PAIR, 0},
     {"varied", {"put_struct", put_struct, LOCK_ALL, WRITES, 4, 1, 4}, PAIR, 0},
     {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"fresh_patch", fresh_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
@@ -482,6 +500,12 @@ static const struct extra {
     {"bulk", {"put_16x64k", put_16x64k, LOCK_ALL, WRITES, 1, WORDS, WORDS}, PAIR, 0},
     {"bulk", {"acc_16x64k", acc_16x64k, LOCK_ALL, ADDS, 1, WORDS, WORDS}, PAIR, 0},
     {"bulk", {"get_8x128k", get_8x128k, LOCK_ALL, READS, 1, WORDS, WORDS}, PAIR, 0},
+    {"near", {"put_256x4k", put_256x4k, LOCK_ALL, WRITES, 1, WORDS, WORDS}, PAIR, 0},
+    {"near", {"get_256x4k", get_256x4k, LOCK_ALL, READS, 1, WORDS, WORDS}, PAIR, 0},
+    {"near", {"busy_put_1m", put_1m, BUSY_TARGET, WRITES, 1, WORDS, WORDS}, PAIR, 0},
+    {"near", {"busy_get_8x128k", get_8x128k, BUSY_TARGET, READS, 1, WORDS, WORDS}, PAIR, 0},
+    {"near", {"busy_acc_256k", acc_256k, BUSY_TARGET, ADDS, 1, WORDS / 4, WORDS}, PAIR, 0},
+    {"near", {"busy_acc_x10", acc_x10, BUSY_TARGET, ADDS, 1, 10, 10}, PAIR, 0},
 };
 
 static void open_window(const struct cell *c)

@@ -57,7 +57,7 @@ static NOINLINE void update_any(const struct hub *hub, struct control *control, 
 INLINE void update_words(const struct hub *hub, struct control *control, uintptr_t memory,
                          struct action action, const struct crumbs *crumbs, size_t word)
 {
-    const uint8_t real = word == sizeof(double) ? ELEMENT_DOUBLE : ELEMENT_FLOAT,
+    const uint8_t real = real_of_size(word),
                   integer = word == sizeof(double) ? ELEMENT_UINT64 : ELEMENT_UINT32;
     const bool is_common =
         action.verb == VERB_ACCUMULATE && is_word_update(action, action.element, word);

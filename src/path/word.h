@@ -5,6 +5,11 @@
 
 #include "path/action.h"
 
+INLINE uint8_t real_of_size(size_t bytes)
+{
+    return bytes == sizeof(double) ? ELEMENT_DOUBLE : ELEMENT_FLOAT;
+}
+
 INLINE bool is_word_update(struct action action, uintptr_t element, size_t bytes)
 {
     const bool is_integer = bytes == sizeof(uint64_t)
@@ -13,7 +18,7 @@ INLINE bool is_word_update(struct action action, uintptr_t element, size_t bytes
     if (action.verb == VERB_SWAP || action.op == ORIEL_BAND || action.op == ORIEL_BOR ||
         action.op == ORIEL_BXOR)
         return is_integer;
-    return (is_integer || element == (bytes == sizeof(double) ? ELEMENT_DOUBLE : ELEMENT_FLOAT)) &&
+    return (is_integer || element == real_of_size(bytes)) &&
            (action.op == ORIEL_SUM || action.op == ORIEL_REPLACE ||
             (action.op == ORIEL_NO_OP && action.verb == VERB_FETCH));
 }

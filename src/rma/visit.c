@@ -5,15 +5,9 @@
 #include "path/runs.h"
 #include "type/box.h"
 
-static struct list_limits limits_of(const struct job *job)
+static struct walk_limits limits_of(const struct job *job)
 {
     return job->target->control ? LIMITS_DIRECT : LIMITS_BY_MESSAGE;
-}
-
-/* By message, each piece is a record. */
-static size_t piece_cost_of(const struct job *job)
-{
-    return job->target->control ? 1 : 4;
 }
 
 /* A block that holds the whole operation is left to be a piece, which may go by RDMA. */
@@ -92,7 +86,7 @@ static oriel_status_t visit_tile(struct job *job, struct action action,
                                  struct cursor *const cursors[SIDES], struct tile *tile,
                                  visit_fn *visit)
 {
-    const size_t strip = strip_copies(tile->strides) * piece_cost_of(job);
+    const size_t strip = strip_copies(tile->strides) * limits_of(job).piece_cost;
     struct piece members[MEMBERS_MOST];
     for (size_t count = MEMBERS_MOST; count == MEMBERS_MOST;) {
         for (count = 0; count < MEMBERS_MOST && tile_next(cursors, tile, &members[count]);)
@@ -183,7 +177,7 @@ static bool is_box(const struct job *job, struct box *box)
                         job->types[i], view_of(job->action))))
             return false;
     return (job->bytes < STAGED_LEAST || !nests_clash(nests)) &&
-           box_start(box, nests, piece_cost_of(job));
+           box_start(box, nests, limits_of(job).piece_cost);
 }
 
 oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit_crumbs)

@@ -100,7 +100,11 @@ static size_t run_length(const struct level *level, size_t piece_cost)
     return level->count <= STRIPS_PER_CACHE * strip ? most : MIN(most, strip * piece_cost);
 }
 
-enum { TINY_RUN_LEAST = 64 }; /* blocks under a cache line that are worth a piece */
+enum {
+    TINY_RUN_LEAST = 64, /* blocks under a cache line that are worth a piece */
+    LEVEL_GAIN = 2,      /* so many times longer pieces are worth another level, */
+    STRIP_GAIN = 3,      /* or strips, each of which goes through the other levels again */
+};
 
 /*
  * The level that pieces run along, or NULL if there is no good one. An outer level may make fewer
@@ -116,9 +120,8 @@ static struct level *choose_run(struct box *box, struct nest *const nests[SIDES]
     for (struct level *level = run + 1; length < enough && level < innermost + box->depth;
          level++) {
         const size_t longer = run_length(level, piece_cost);
-        /* Strips must gain more, since each goes through the other levels again. */
-        if (longer == level->count ? longer >= 2 * length
-                                   : longer >= 3 * length && bytes <= CRUMB_MOST)
+        if (longer == level->count ? longer >= LEVEL_GAIN * length
+                                   : longer >= STRIP_GAIN * length && bytes <= CRUMB_MOST)
             run = level, length = longer;
     }
     const bool has_strips = length < run->count;

@@ -136,7 +136,7 @@ void copy_past_caches(char *into, const char *from, size_t bytes)
     memcpy(into + done, from + done, bytes - done);
 }
 
-enum { FIXED_MOST = 128 };
+enum { FIXED_MOST = 128 /* bytes */, PACED_LEAST = 64 /* blocks */ };
 
 /* A call to memcpy costs more than a small block does, so those are copied by fixed-size moves. */
 INLINE void copy_small(struct places into, struct places from, size_t bytes, size_t blocks)
@@ -176,7 +176,7 @@ static NOINLINE void copy_paced(struct side into, struct side from, size_t bytes
 /* With other strides, pacing would slow down data that is in no near cache. */
 INLINE bool needs_pacing(struct side into, size_t blocks)
 {
-    return UNLIKELY(into.stride % ALIAS_PERIOD == 0) && blocks >= 64 && is_zen_5();
+    return UNLIKELY(into.stride % ALIAS_PERIOD == 0) && blocks >= PACED_LEAST && is_zen_5();
 }
 
 void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks)

@@ -137,7 +137,7 @@ INLINE bool has_run(const struct cursor *cursor, size_t bytes)
                                   : cursor->bytes - cursor->used >= RUN_LEAST * bytes;
 }
 
-static bool list_blocks(struct cursor *there, struct cursor *here, struct list_limits most,
+static bool list_blocks(struct cursor *there, struct cursor *here, struct walk_limits most,
                         struct crumb_lists *restrict lists, struct crumbs *crumbs)
 {
     const struct hand far_start = hand_of(there), near_start = hand_of(here);
@@ -172,7 +172,7 @@ static bool list_blocks(struct cursor *there, struct cursor *here, struct list_l
     return true;
 }
 
-bool walk_crumbs(struct cursor *there, struct cursor *here, struct list_limits most,
+bool walk_crumbs(struct cursor *there, struct cursor *here, struct walk_limits most,
                  struct crumb_lists *lists, struct crumbs *crumbs)
 {
     return there->blocks && here->blocks &&

@@ -12,14 +12,15 @@ enum {
     DIRECT_CRUMBS_BYTES = 8 * CRUMBS_BYTES, /* those that are applied at once need fit no message */
 };
 
-/* Of the lists that a walk makes as it goes: the bytes of one block, and of all. */
-struct list_limits {
-    size_t block, bytes;
+/* What a path means for a walk. */
+struct walk_limits {
+    size_t block, bytes; /* of a list that the walk makes as it goes */
+    size_t piece_cost;   /* in direct pieces */
 };
 
-/* A larger block may go by RDMA. */
-#define LIMITS_BY_MESSAGE ((struct list_limits){1023, CRUMBS_BYTES})
-#define LIMITS_DIRECT ((struct list_limits){COPY_LARGE, DIRECT_CRUMBS_BYTES})
+/* A larger block may go by RDMA, and each piece is a record. */
+#define LIMITS_BY_MESSAGE ((struct walk_limits){1023, CRUMBS_BYTES, 4})
+#define LIMITS_DIRECT ((struct walk_limits){COPY_LARGE, DIRECT_CRUMBS_BYTES, 1})
 
 /* Lists are read straight from messages. */
 typedef int32_t LOOSE crumb_offset;

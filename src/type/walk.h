@@ -95,7 +95,7 @@ bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
  */
 
 /* Whether the cursor, which has not ended, is at one slight run of several. */
-static inline bool cursor_is_slight(const struct cursor *cursor, struct list_limits most)
+static inline bool cursor_is_slight(const struct cursor *cursor, struct walk_limits most)
 {
     return cursor->blocks < RUN_LEAST && cursor->bytes <= most.block &&
            (cursor->top != cursor->frames || cursor->outer.count);
@@ -153,7 +153,7 @@ bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct pi
 /*
  * crumbs.c: for two sides. False if a piece would be worth it. `crumbs` may point into `lists`.
  */
-bool walk_crumbs(struct cursor *there, struct cursor *here, struct list_limits most,
+bool walk_crumbs(struct cursor *there, struct cursor *here, struct walk_limits most,
                  struct crumb_lists *lists, struct crumbs *crumbs);
 
 static inline const struct handful *cursor_handful(const struct cursor *cursor)

@@ -130,12 +130,16 @@ CASE(layouts, a_list_is_fetched_with_each_element_whole, .min_ranks = 2)
     oriel_type_t element = ORIEL_LONG_DOUBLE_COMPLEX, type;
     bool taken[MOST] = {0};
     size_t count = 0;
+    window_t w = window_open_locked(sizeof parts, NULL);
+    if (window_has_ucp_atomics(&w)) { /* they take no such element */
+        window_close_locked(&w);
+        return;
+    }
     CHECK(make_list(element, sizeof *parts, 1, 1, taken, &type) <= MOST);
     for (size_t i = 0; i < MOST; i++)
         count += taken[i];
-    window_t w = window_open_locked(sizeof parts, NULL);
     const ptrdiff_t at = byte_at(&w, 0, 0);
-    for (int round = 0; round < ROUNDS && !window_has_ucp_atomics(&w); round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < count; i++)
             parts[i][0] = parts[i][1] = round;
         OK(rank ? oriel_get_accumulate(NULL, 0, element, parts, count, element, 0, at, 1, type,

@@ -199,7 +199,7 @@ static void tour_check_tile(struct tour *tour, struct cursor **cursors, struct t
 }
 
 static void tour_check_crumbs(struct tour *tour, const struct crumbs *crumbs,
-                              struct list_limits most)
+                              struct walk_limits most)
 {
     const struct piece span = crumbs_span(crumbs);
     size_t done = 0, low = SIZE_MAX, high = 0;
@@ -232,8 +232,8 @@ static struct shares check_tour(struct tour tour, int sides, size_t detour)
         struct crumbs crumbs;
         struct tile tile;
         struct piece piece;
-        const struct list_limits most = step % 5 ? LIMITS_BY_MESSAGE : LIMITS_DIRECT;
-        if (step % detour && tile_start(cursors, CRUMB_MOST, &tile)) {
+        const struct walk_limits most = step % 5 ? LIMITS_BY_MESSAGE : LIMITS_DIRECT;
+        if (step % detour && tile_start(cursors, most.block, &tile)) {
             shares.tiles += tile.copies * tile.left / 8;
             tour_check_tile(&tour, cursors, &tile, sides);
         } else if (step % detour && sides == 2 &&
