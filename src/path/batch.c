@@ -122,13 +122,16 @@ static oriel_status_t keep_step(struct target *target)
 {
     target->lags = target->hub->tree || peer_is_away(target->peer);
     const uint64_t end = clock_ns() + target->load * FRAGMENT_NS;
-    for (unsigned spins = 0; target->load > LOAD_MOST && !target->lags;) {
+    oriel_status_t status = ORIEL_OK;
+    target->keeps_step = true;
+    for (unsigned spins = 0; target->load > LOAD_MOST && !target->lags && status == ORIEL_OK;) {
         if (!reply_is_due(target))
             batch_ask_reply(target);
-        TRY(target_await(target, &spins));
+        status = target_await(target, &spins);
         target->lags = target->load > LOAD_MOST && clock_ns() > end;
     }
-    return ORIEL_OK;
+    target->keeps_step = false;
+    return status;
 }
 
 oriel_status_t batch_wait_for_credit(struct target *target)

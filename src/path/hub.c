@@ -13,11 +13,11 @@ static bool target_tend(struct chore *chore)
         batch_release_held(target);
     if (target->errand_count)
         errands_run(target);
-    if (target->open)
+    if (target->open && !target->keeps_step)
         batch_ship(target, 0);
     if (list_linked(&target->stalled))
         batches_resume(target);
-    return false;
+    return target->open && target->keeps_step;
 }
 
 struct target *target_make(struct hub *hub, int rank)

@@ -142,11 +142,12 @@ struct target {
     unsigned misses; /* of a key, in reach.c */
     int lost_to;     /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;
-    struct control *view;            /* of its control words, or NULL: see view.c */
-    bool seen_served;                /* every batch, though perhaps none is acknowledged */
-    bool locked_in_view;             /* so the unlock is no message either */
-    size_t owed, unasked, load;      /* credit in use */
-    bool lags;                       /* so much that the origin keeps no step with it */
+    struct control *view;       /* of its control words, or NULL: see view.c */
+    bool seen_served;           /* every batch, though perhaps none is acknowledged */
+    bool locked_in_view;        /* so the unlock is no message either */
+    size_t owed, unasked, load; /* credit in use */
+    bool keeps_step;            /* the origin is waiting, and will go on to fill the open batch */
+    bool lags;                  /* so much that the origin keeps no step with it */
     uint64_t hold_until, ordered_at; /* tickets of order calls */
     struct list deferred;            /* among the locks that are not known to be held, */
     const void *deferred_by;         /* and whose it is */

@@ -61,6 +61,24 @@ static window_t open_used(void)
     return w;
 }
 
+CASE(misuse, an_empty_operation_is_checked_like_any, .each_flavor = true)
+{
+    window_t w = open_used();
+    OK(oriel_put(NULL, 0, ORIEL_INT64, right, -1, 0, ORIEL_INT64, w.win));
+    OK(oriel_get(NULL, 0, ORIEL_INT64, right, -1, 0, ORIEL_INT64, w.win));
+    OK(oriel_accumulate(NULL, 0, ORIEL_INT64, right, -1, 0, ORIEL_INT64, ORIEL_SUM, w.win));
+    all_refuse(w.win, ranks, 0, 0, ORIEL_INT64, ORIEL_ERR_RANK, NULL);
+    all_refuse(w.win, right, 0, 0, NULL, ORIEL_ERR_TYPE, "type");
+    all_refuse(w.win, right, 0, 0, (oriel_type_t)99, ORIEL_ERR_TYPE, "type");
+    REFUSED(oriel_put(NULL, 0, NULL, right, 0, 0, ORIEL_INT64, w.win), ORIEL_ERR_TYPE, "type");
+    REFUSED(oriel_accumulate(NULL, 0, ORIEL_DOUBLE, right, 0, 0, ORIEL_DOUBLE, ORIEL_BXOR, w.win),
+            ORIEL_ERR_OP, NULL);
+    OK(oriel_win_unlock_all(w.win));
+    all_refuse(w.win, right, 0, 0, ORIEL_INT64, ORIEL_ERR_EPOCH, NULL);
+    OK(oriel_win_lock_all(0, w.win));
+    check_unharmed_and_close(&w);
+}
+
 CASE(misuse, a_rank_outside_the_team, .each_flavor = true)
 {
     window_t w = open_used();
