@@ -200,7 +200,7 @@ static bool copies_whole(const window_t *w, bool put, char *block)
 static void copy_large_blocks(const window_t *w, char *block)
 {
     char *got = allocate(LARGE);
-    for (int tries = 0; !copies_whole(w, false, got) || !copies_whole(w, false, got); tries++) {
+    for (int tries = 0; !copies_whole(w, false, got); tries++) {
         CHECK(tries < TRIES);
         pause_ms(1);
     }

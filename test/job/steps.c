@@ -95,7 +95,8 @@ CASE(steps, an_origin_that_copies_by_itself_serves_others_meanwhile, .min_ranks 
     const bool copies = system_allows_copies();
     board_reset();
     if (rank == ORIGIN) {
-        long count = medium_copies = 0;
+        long count = 0;
+        medium_copies = 0;
         board_announce(1);
         for (; __atomic_load_n(w.words, __ATOMIC_ACQUIRE) != FLAG && copies; count++)
             start(&w, false, data);
