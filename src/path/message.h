@@ -300,7 +300,7 @@ oriel_status_t reach_small(struct target *target, struct action action, const st
                            bool *copied);
 /* Copies a block, as far as its target stays absent; a reference would take that one's core. */
 oriel_status_t reach_large(struct target *target, struct action action, struct piece *rest);
-/* Sets `there` to the piece's address in the target, if the origin may copy it now. */
+/* Sets `there` to the piece's address in the target, if the origin may copy it now. May poll. */
 oriel_status_t reach_find(struct target *target, struct action action, const struct piece *piece,
                           uintptr_t *there);
 /* False if the target is not ready for the epoch after all, or the kernel refuses. */

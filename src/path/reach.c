@@ -17,14 +17,7 @@ enum { REST_BURSTS = 128 };
 /* Copies hold the worker, so others are served after so many bytes. A call counts as some. */
 enum { PART_MOST = 1 << 20, CALL_BYTES = 16 << 10 };
 
-static void serve_others_after(size_t bytes)
-{
-    static size_t copied;
-    if ((copied += CALL_BYTES + bytes) < PART_MOST)
-        return;
-    copied = 0;
-    worker_catch_up();
-}
+static size_t unpolled_bytes;
 
 /* Unless the target is known to serve a new batch at once, only its control words can tell. */
 static bool needs_view(const struct target *target)
@@ -61,6 +54,10 @@ oriel_status_t reach_find(struct target *target, struct action action, const str
 {
     const uintptr_t at = piece->side[SIDE_TARGET].at;
     struct remote place;
+    if (unpolled_bytes >= PART_MOST) { /* here, since a race times the copy */
+        unpolled_bytes = 0;
+        worker_catch_up();
+    }
     if (target->lost_to || !is_worth_reaching(target, action, piece->bytes) ||
         !peer_in_reach(target->peer))
         return ORIEL_OK;
@@ -88,7 +85,7 @@ bool reach_copy(struct target *target, struct action action, const struct piece 
     target->reached = true;
     target_occupy(target);
     worker_hasten_nudge(NUDGE_HEAVY / 4);
-    serve_others_after(piece->bytes);
+    unpolled_bytes += CALL_BYTES + piece->bytes;
     return true;
 }
 

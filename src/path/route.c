@@ -80,7 +80,7 @@ oriel_status_t route_block(struct target *target, struct action action, const st
         TRY(reach_small(target, action, piece, &copied));
         return copied ? ORIEL_OK : send_block(target, action, piece);
     }
-    if (UNLIKELY(target->race.bytes > LAP_BYTES_MOST))
+    if (UNLIKELY(target->race.bytes > LAP_BYTES_MOST) && target->peer->card->has_thread)
         TRY(target_wait(target, SCOPE_REMOTE, tickets));
     if (!is_worth_a_reference(action, piece->bytes))
         return race_block(target, action, piece);

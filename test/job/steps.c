@@ -108,3 +108,32 @@ CASE(steps, an_origin_that_copies_by_itself_serves_others_meanwhile, .min_ranks 
     window_close_locked(&w);
     free(data);
 }
+
+/* Only a race waits for the end of a long stream, and a target without a thread runs none. */
+CASE(steps, a_put_after_a_long_stream_does_not_wait_for_a_target_that_computes, .min_ranks = 2)
+{
+    window_t w = open_with_rings(1);
+    char *sent = new_pattern(SPACE, 2);
+    if (rank == ORIGIN) {
+        clock_stop();
+        for (int i = 0; i < 4; i++)
+            start(&w, true, sent);
+        OK(oriel_put(sent, MEDIUM, ORIEL_BYTE, TARGET, 0, MEDIUM, ORIEL_BYTE, w.win));
+        clock_resume();
+        board_announce(1);
+        board_await(TARGET, 1);
+        OK(oriel_put(sent, MEDIUM, ORIEL_BYTE, TARGET, 0, MEDIUM, ORIEL_BYTE, w.win));
+        board_announce(2);
+        OK(oriel_win_flush(TARGET, w.win));
+    } else if (rank == TARGET) {
+        while (!board_step(ORIGIN))
+            (void)oriel_progress();
+        board_announce(1);
+        board_await(ORIGIN, 2);
+    }
+    window_settle(&w);
+    if (rank == TARGET)
+        CHECK_BYTES(w.bytes, sent, SPACE);
+    window_close_locked(&w);
+    free(sent);
+}
