@@ -98,12 +98,11 @@ unsigned worker_poll(void);
 /* One turn of a loop that waits; `spins` starts at 0. Others may own the worker meanwhile. */
 void worker_wait(unsigned *spins);
 
-/* Serves what has come, in a long call that waits for nothing. Others may own the worker too. */
-void worker_catch_up(void);
-
-/* worker_wait() without ownership, for a word that a local rank or, if `by_message`, a handler
- * sets. */
+/* The same without ownership, for a word that a local rank or, if `by_message`, a handler sets. */
 void worker_wait_outside(unsigned *spins, bool by_message);
+
+/* Serves what has come, in a long call. Others may own the worker meanwhile. */
+void worker_catch_up(void);
 
 /*
  * For calls that a program may spin on; needs no ownership. Every so often they poll, drive the
