@@ -127,12 +127,14 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
         return OUT_OF_MEMORY("an operation");
     const bool may_refer = large && !action_is_atomic(action) && is_worth_a_reference(action, left);
-    size_t room = may_refer ? FETCH_MOST : fetch_room(target, parcel);
-    if (sends && large)
+    size_t room = 0;
+    if (!sends)
+        room = may_refer ? FETCH_MOST : fetch_room(target, parcel);
+    else if (large)
         room = parcel_tail_room(parcel, target, may_refer) - RECORD_HEAD;
     else if (way == LINKED)
         room = parcel_link_room(parcel, RECORD_HEAD);
-    else if (sends)
+    else
         room = parcel_room(parcel) - RECORD_HEAD;
     const bool cut = sends && way == PACKED && part < room;
     if (way != PACKED || cut)

@@ -77,28 +77,36 @@ static bool goes_by_kernel(const window_t *w, bool put, char *data, int operatio
     return sum_over_ranks(large_copies);
 }
 
+/* The same with new data, which must arrive. */
+static bool arrives_by_kernel(const window_t *w, bool put, char *data, int operations, int seed)
+{
+    char *sent = new_pattern(w->size, seed);
+    if (rank == !put)
+        memcpy(put ? data : (char *)w->bytes, sent, w->size);
+    window_settle(w);
+    const bool by_kernel = goes_by_kernel(w, put, data, operations);
+    window_settle(w);
+    if (rank == put)
+        CHECK_BYTES(put ? (char *)w->bytes : data, sent, w->size);
+    free(sent);
+    return by_kernel;
+}
+
 CASE(race, large_data_gets_a_try_in_fragments_and_arrives_either_way, .min_ranks = 2)
 {
-    char *data = allocate(BYTES), *sent = allocate(BYTES);
+    char *data = allocate(BYTES);
     for (int put = 0; put < 2; put++) {
         window_t w = open_before_a_race(BYTES);
         check_there_and_back(&w, data, 1);
         int by_kernel = 0;
         for (bool goes_on = true; goes_on; by_kernel += goes_on) {
             CHECK(by_kernel < 100);
-            fill_pattern(sent, BYTES, 10 + by_kernel);
-            if (rank == !put)
-                memcpy(put ? data : (char *)w.bytes, sent, BYTES);
-            window_settle(&w);
-            goes_on = goes_by_kernel(&w, put, data, 1);
-            window_settle(&w);
-            if (rank == put)
-                CHECK_BYTES(put ? (char *)w.bytes : data, sent, BYTES);
+            goes_on = arrives_by_kernel(&w, put, data, 1, 10 + by_kernel);
         }
         CHECK_EQ(by_kernel > 50, system_allows_copies());
         window_close_locked(&w);
     }
-    free(data), free(sent);
+    free(data);
 }
 
 /* The origin copies one block in each turn, but 64 in the last three before the race. */
@@ -123,24 +131,18 @@ CASE(race, a_long_burst_of_medium_blocks_goes_on_by_message, .min_ranks = 2)
 CASE(race, a_stream_of_references_gets_a_try_in_fragments_without_a_flush, .min_ranks = 2)
 {
     enum { STREAM = 100 };
-    char *data = allocate(BYTES), *sent = new_pattern(BYTES, 9);
+    char *data = allocate(BYTES);
     for (int put = 0; put < 2; put++) {
         window_t w = open_before_a_race(BYTES);
         check_there_and_back(&w, data, 1);
-        if (rank == !put)
-            memcpy(put ? data : (char *)w.bytes, sent, BYTES);
-        window_settle(&w);
         large_bytes = 0;
-        (void)goes_by_kernel(&w, put, data, STREAM);
+        (void)arrives_by_kernel(&w, put, data, STREAM, 9);
         const int64_t by_kernel = sum_over_ranks(large_bytes) / BYTES;
         CHECK(by_kernel < STREAM);
         CHECK_EQ(by_kernel > 50, system_allows_copies());
-        window_settle(&w);
-        if (rank == put)
-            CHECK_BYTES(put ? (char *)w.bytes : data, sent, BYTES);
         window_close_locked(&w);
     }
-    free(data), free(sent);
+    free(data);
 }
 
 /* Whether the kernel copies most of a burst of gets. */
