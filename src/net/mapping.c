@@ -64,6 +64,13 @@ oriel_status_t place_map(const struct place *place, struct mapping **mapping, ch
     return ORIEL_OK;
 }
 
+char *place_in_arena(const struct place *place)
+{
+    struct mapping *mapping = NULL;
+    char *memory = NULL;
+    return place_map(place, &mapping, &memory) == ORIEL_OK ? memory : NULL;
+}
+
 void mapping_release(struct mapping *mapping)
 {
     if (!mapping || --mapping->users || mapping->stretch.is_arena)

@@ -24,6 +24,8 @@ struct mapping {
 /* All need ownership of the worker. These two make the caller a user of the mapping. */
 oriel_status_t mapping_new(const struct stretch *stretch, int fd, struct mapping **made);
 oriel_status_t place_map(const struct place *place, struct mapping **mapping, char **memory);
+/* The same for a place in an arena, which stays mapped. NULL on failure. */
+char *place_in_arena(const struct place *place);
 void mapping_release(struct mapping *mapping);
 
 void mappings_release(void);

@@ -64,22 +64,14 @@ static COLD void offer(struct peer *peer)
     peer->writer = writer;
 }
 
-/* NULL on failure. The place is in an arena, which stays mapped. */
-static char *arena_map(const struct place *place)
-{
-    struct mapping *mapping = NULL;
-    char *memory = NULL;
-    return place_map(place, &mapping, &memory) == ORIEL_OK ? memory : NULL;
-}
-
 void ring_accept(const struct message *message)
 {
     struct place place;
     if (message->body_bytes != sizeof place || reader_count == RINGS_MOST)
         return;
     memcpy(&place, message->body, sizeof place);
-    struct ring *ring = (struct ring *)(void *)arena_map(&place);
-    const char *outbox = ring ? arena_map(&ring->outbox) : NULL;
+    struct ring *ring = (struct ring *)(void *)place_in_arena(&place);
+    const char *outbox = ring ? place_in_arena(&ring->outbox) : NULL;
     if (!outbox)
         return;
     readers[reader_count] = (struct reader){ring, peer_find(ring->writer.id),

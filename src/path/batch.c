@@ -120,7 +120,7 @@ void batch_hurry(struct target *target)
  */
 static oriel_status_t keep_step(struct target *target)
 {
-    target->lags = target->hub->tree || peer_is_away(target->peer);
+    target->lags = target->hub->is_crowded || peer_is_away(target->peer);
     const uint64_t end = clock_ns() + target->load * FRAGMENT_NS;
     oriel_status_t status = ORIEL_OK;
     target->keeps_step = true;

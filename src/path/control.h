@@ -9,8 +9,7 @@
 
 #include "base/base.h"
 
-enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024, FENCE_ROUNDS = 32 };
-enum { FROM_CHILDREN, FROM_PARENT }; /* the rounds of a fence in a tree */
+enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024, FENCE_ROUNDS = 31 };
 
 /* One bit for each of 64 ranks. */
 struct lock_bits {
@@ -25,6 +24,7 @@ struct pair {
 /* The pairs and the counters follow. */
 struct control {
     _Alignas(CACHE_LINE) atomic_uint arrivals[FENCE_ROUNDS]; /* barriers, by round */
+    atomic_uint fence_batches;                               /* served, of any round */
     _Alignas(CACHE_LINE) atomic_uint fences;                 /* that the owner has finished */
     struct {
         _Alignas(CACHE_LINE) atomic_uint holder; /* its rank + 1 */

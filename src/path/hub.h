@@ -216,7 +216,7 @@ struct hub {
     unsigned paths; /* a set of oriel_path_t */
     bool dynamic, ucp_atomics;
     bool all_direct;     /* no operation or epoch needs the worker */
-    bool tree;           /* its ranks take turns on cores, so fences by message use a wide tree */
+    bool is_crowded;     /* its ranks, all on this host, take turns on cores */
     bool ignores_fences; /* a member has failed or the window is closing: no more need come */
     uint8_t ordering;
     size_t counters;

@@ -53,8 +53,6 @@ static bool may_serve(struct target *origin, const struct header *header)
 
 static int fence_round(const struct hub *hub, int origin)
 {
-    if (hub->tree)
-        return origin < hub->rank ? FROM_PARENT : FROM_CHILDREN;
     return __builtin_ctz((unsigned)(hub->rank - origin + (hub->rank < origin ? hub->ranks : 0)));
 }
 
@@ -83,8 +81,10 @@ static bool batch_take(struct target *origin, const struct message *message)
     }
     if (flags & BATCH_COMPLETE)
         count_up(&control_pair(hub->control, hub->ranks, origin->rank)->completes);
-    if (flags & BATCH_FENCE && origin->rank != hub->rank)
+    if (flags & BATCH_FENCE && origin->rank != hub->rank) {
         count_up(&hub->control->arrivals[fence_round(hub, origin->rank)]);
+        count_up(&hub->control->fence_batches);
+    }
     if (origin->reply || (flags & BATCH_REPLY && reply_open(origin, 0)))
         reply_send(origin, 1);
     /* Release: an origin that sees this in its view goes on by itself, so it must have its lock. */

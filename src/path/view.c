@@ -14,11 +14,8 @@ enum { PATIENCE_NS = 1500, BYTES_PER_NS = 16 };
 
 void view_open(struct target *target, struct place place)
 {
-    struct mapping *mapping = NULL; /* of an arena, which stays mapped */
-    char *memory = NULL;
-    if (!target->view && target->peer->by_memory &&
-        place_map(&place, &mapping, &memory) == ORIEL_OK)
-        target->view = (struct control *)(void *)memory;
+    if (!target->view && target->peer->by_memory)
+        target->view = (struct control *)(void *)place_in_arena(&place);
 }
 
 /* Mirrors is_early(). The first acquire makes the count of completes current. */
@@ -35,7 +32,7 @@ static bool catches_up_soon(const struct target *target, size_t bytes)
 {
     if (has_caught_up(target))
         return true;
-    if (target->hub->tree) /* it may need this core */
+    if (target->hub->is_crowded) /* it may need this core */
         return false;
     atomic_uint *served =
         &control_pair(target->view, target->hub->ranks, target->hub->rank)->served;

@@ -2,8 +2,9 @@
 /*
  * Fences. The barrier is a dissemination: in round k a rank tells its partner, 2^k ranks on, that
  * it has arrived. By message, that word rides on the last batch, so a partner's operations need no
- * acknowledgement where the window is lazy. Where ranks take turns on cores, the word goes up a
- * wide tree and down again instead, so that a leaf need run only once.
+ * acknowledgement where the window is lazy. Ranks that take turns on cores would have to
+ * run once for each round. They meet at a tally in shared memory instead, which also tells each how
+ * many last batches to wait for, so that no operation needs an acknowledgement.
  */
 #include "path/message.h"
 #include "rma/epoch.h"
@@ -12,19 +13,12 @@
 enum { FENCES_PER_BARRIER = 4096 };
 
 enum { CENTRAL_MOST = 32 }; /* direct ranks whose fence may meet in one count */
-enum { BRANCHES = 7 };
 
-/* The ranks that this one tells, in order, or -1 after the last. In a tree, its parent is first. */
-static int partner_at(const struct hub *hub, int index)
+/* -1 after the last round. */
+static int partner_at(const struct hub *hub, int round)
 {
-    if (!hub->tree) {
-        const int64_t distance = (int64_t)1 << index;
-        return distance < hub->ranks ? (int)((hub->rank + distance) % hub->ranks) : -1;
-    }
-    const int branch = hub->rank ? index : index + 1, child = hub->rank * BRANCHES + branch;
-    if (!branch)
-        return (hub->rank - 1) / BRANCHES;
-    return branch <= BRANCHES && child < hub->ranks ? child : -1;
+    const int64_t distance = (int64_t)1 << round;
+    return distance < hub->ranks ? (int)((hub->rank + distance) % hub->ranks) : -1;
 }
 
 static oriel_status_t complete_others(struct oriel_win *win)
@@ -80,41 +74,67 @@ static oriel_status_t disseminate(struct oriel_win *win)
     return ORIEL_OK;
 }
 
-static oriel_status_t meet_in_tree(struct oriel_win *win)
+/* Each rank runs only once, and the last to come waits for no cache line. */
+static oriel_status_t meet_at_count(struct oriel_win *win, atomic_uint *count)
+{
+    /* Release hands this rank's stores over; the others' loads acquire them. */
+    atomic_fetch_add_explicit(count, 1, memory_order_release);
+    return epoch_await_count(win, -1, count, win->barriers * (unsigned)win->hub.ranks,
+                             win->hub.ranks == 2);
+}
+
+/* Relaxed: a barrier lies between the additions to this count and its reading, and back. */
+static atomic_uint *due_at(struct oriel_win *win, int rank)
+{
+    return &win->tally->due[rank][win->barriers % 2];
+}
+
+/* Ends the batches of this epoch that may be unserved. Gives what the origin must wait for. */
+static enum scope announce_last_batches(struct oriel_win *win)
+{
+    enum scope scope = SCOPE_SENT;
+    worker_enter();
+    LIST_EACH (node, &win->hub.busy) {
+        struct target *target = OWNER(node, struct target, busy);
+        if (target->fenced != hub_fences(&win->hub) ||
+            target_reached(target, SCOPE_REMOTE, UINT64_MAX))
+            continue;
+        batch_ship(target, BATCH_FENCE | verdict_flag(target));
+        atomic_fetch_add_explicit(due_at(win, target->rank), 1, memory_order_relaxed);
+        if (verdict_scope(target) == SCOPE_REMOTE)
+            scope = SCOPE_REMOTE;
+    }
+    worker_leave();
+    return scope;
+}
+
+static oriel_status_t meet_at_tally(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
-    atomic_uint *arrivals = hub->control->arrivals;
-    const int first = hub->rank > 0;
-    int children = 0;
-    oriel_status_t status = ORIEL_OK;
-    while (partner_at(hub, first + children) >= 0)
-        children++;
-    TRY(epoch_await_count(win, -1, &arrivals[FROM_CHILDREN], win->barriers * (unsigned)children,
-                          false));
-    if (hub->rank) {
-        TRY(tell_partner(win, 0));
-        TRY(epoch_await_count(win, -1, &arrivals[FROM_PARENT], win->barriers, false));
+    const enum scope scope = announce_last_batches(win);
+    oriel_status_t status = meet_at_count(win, &win->tally->arrivals);
+    if (status == ORIEL_OK) {
+        win->awaited += atomic_exchange_explicit(due_at(win, hub->rank), 0, memory_order_relaxed);
+        status = epoch_await_count(win, -1, &hub->control->fence_batches, win->awaited, false);
     }
-    for (int i = first; i < first + children; i++)
-        status = first_error(status, tell_partner(win, i));
-    return status;
+    worker_enter();
+    status = first_error(status, hub_complete(hub, NULL, scope));
+    race_end_laps(hub, NULL);
+    return worker_leave_with(status);
 }
 
 static oriel_status_t barrier(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
     win->barriers++;
-    /* With one count, each rank runs only once, and the last to come waits for no cache line. */
-    if (hub->all_direct && hub->ranks <= CENTRAL_MOST) {
-        atomic_uint *count = &hub_target(hub, 0)->control->arrivals[0];
-        atomic_fetch_add_explicit(count, 1, memory_order_release);
-        return epoch_await_count(win, -1, count, win->barriers * (unsigned)hub->ranks,
-                                 hub->ranks == 2);
-    }
     if (hub->all_direct)
-        return disseminate(win);
+        return hub->ranks <= CENTRAL_MOST
+                   ? meet_at_count(win, &hub_target(hub, 0)->control->arrivals[0])
+                   : disseminate(win);
+    if (win->tally)
+        return meet_at_tally(win);
     oriel_status_t status = complete_others(win);
-    status = first_error(status, hub->tree ? meet_in_tree(win) : disseminate(win));
+    status = first_error(status, disseminate(win));
     return first_error(status, complete_partners(win));
 }
 

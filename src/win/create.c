@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Making a window, in rounds: what each rank asks for, where its memory is if Oriel allocates that,
- * that it is ready and, for RDMA, its key. Each round carries the outcome of the local work before
- * it, so all ranks fail together.
+ * that it is ready, and its key or tally if any. Each round carries the outcome of the local work
+ * before it, so all ranks fail together.
  */
 #include "path/direct.h"
 #include "win/window.h"
@@ -136,7 +136,7 @@ static oriel_status_t choose_paths(struct creation *creation)
     creation->shares = here > 1 && (shared || (direct && win->flavor == ORIEL_FLAVOR_ALLOCATE));
     creation->contiguous = shared && !value[KEY_NONCONTIG];
     hub->all_direct = direct && one_host && (creation->shares || here == 1) && !hub->ucp_atomics;
-    hub->tree = one_host && !creation->shares && here > MAX(2, __builtin_popcountll(cores));
+    hub->is_crowded = one_host && here > MAX(2, __builtin_popcountll(cores));
     hub->lease.allowed = have_threads;
     if (hub->all_direct || !(hub->ucp_atomics || forces_rdma || (has_rdma && !one_host)))
         hub->paths &= ~(unsigned)ORIEL_PATH_RDMA;
@@ -282,6 +282,8 @@ static oriel_status_t run_rounds(struct creation *creation, oriel_status_t statu
         TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
     }
     TRY(agree_on(creation->team, status == ORIEL_OK ? connect_up(creation) : status));
+    if (creation->shows && win->hub.is_crowded)
+        return tally_open(win, creation->team);
     return win->hub.paths & ORIEL_PATH_RDMA && !win->hub.dynamic ? exchange_keys(creation)
                                                                  : ORIEL_OK;
 }

@@ -15,6 +15,12 @@ struct group {
     size_t count, capacity;
 };
 
+/* In rank 0's shared memory, for the fences of ranks that take turns on cores. */
+struct tally {
+    atomic_uint arrivals;
+    atomic_uint due[][2]; /* last batches on their way to each rank, in even and odd barriers */
+};
+
 struct oriel_win {
     /* Relaxed: the program itself must order an epoch's calls against its operations. */
     _Atomic enum access access;
@@ -25,13 +31,15 @@ struct oriel_win {
     bool lazy;  /* a fence need not wait for other ranks' operations: the targets hold them back */
     bool gated; /* after such a fence, direct origins must look whether a target has finished it */
     unsigned barriers;
+    unsigned awaited;    /* batches that the tally has announced to this rank, ever */
+    struct tally *tally; /* or NULL */
     struct group started, posted;
 
     oriel_flavor_t flavor;
     bool separate;
     void *base;
     struct region whole;
-    struct segment control, data, public_copy;
+    struct segment control, data, public_copy, tally_segment;
     struct mapped {
         struct mapping *control, *data;
         char *memory;
@@ -65,6 +73,9 @@ static inline int window_locks(const struct oriel_win *win)
 {
     return atomic_load_explicit(&win->locks, memory_order_relaxed);
 }
+
+/* tally.c: collective. */
+oriel_status_t tally_open(struct oriel_win *win, struct port *team);
 
 /* attach.c */
 oriel_status_t memory_vet(const void *base, size_t size);

@@ -130,10 +130,12 @@ Test(crowd, first_use)
     run((setting_t){{.ranks = 8, .env = RDMA}, .used = "rdma"}, "first_use");
 }
 
-/* On few cores these ranks meet in a tree of three levels. */
+/* On fewer cores than ranks, the second job's fences meet at a tally. TCP rules out rings. */
 Test(crowd, fences)
 {
-    job_passes((job_t){"test/job/cases 'active/*fence*' 'fences/*'", .ranks = 24, .env = MESSAGE});
+    const char *const cases = "test/job/cases 'fences/*' 'active/*fence*'";
+    job_passes((job_t){cases, .ranks = 24, .env = MESSAGE});
+    job_passes((job_t){cases, .ranks = 17, .env = ANY "UCX_TLS=tcp,self"});
 }
 
 /* Above 64 ranks, a lock's bitmaps have a second word, and the counts of posts are packed. */

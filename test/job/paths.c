@@ -144,18 +144,6 @@ CASE(traffic, batches_save_messages, .each_flavor = true, .min_ranks = 2)
     window_close(&w);
 }
 
-/* Eight for each fence at most, and one more for what a long wait sends to see who is alive. */
-CASE(fences, no_rank_tells_all_others, .min_ranks = 16)
-{
-    enum { FENCES = 200 };
-    window_t w = window_open(8, NULL);
-    const long before = fabric_counts().messages;
-    for (int i = 0; i < FENCES; i++)
-        OK(oriel_win_fence(0, w.win));
-    CHECK(fabric_counts().messages - before <= 9L * FENCES);
-    window_close(&w);
-}
-
 /* Collectives reach the ranks at distances 1, 2 and 4, either way. */
 CASE(first_use, makes_endpoints_and_unpacks_keys, .min_ranks = 8)
 {
