@@ -109,6 +109,14 @@ unsigned worker_poll(void)
     return events;
 }
 
+void worker_note_poll(void)
+{
+    const uint64_t now = clock_ns();
+    thread_postpone(now);
+    rings_note_poll(now);
+    worker.polled_at = now;
+}
+
 static unsigned poll_for_application(void)
 {
     static unsigned idle_polls, busy_polls; /* in a row */
@@ -117,11 +125,8 @@ static unsigned poll_for_application(void)
     /* The first idle poll is the best time to lose: the other side has just been given work. */
     idle_polls = events ? 0 : idle_polls + 1;
     busy_polls = events ? busy_polls + 1 : 0;
-    if (events ? busy_polls % POLLS_PER_CLOCK == 0 : idle_polls % POLLS_PER_CLOCK == 1) {
-        const uint64_t now = clock_ns();
-        thread_postpone(now);
-        rings_note_poll(now);
-    }
+    if (events ? busy_polls % POLLS_PER_CLOCK == 0 : idle_polls % POLLS_PER_CLOCK == 1)
+        worker_note_poll();
     return events;
 }
 
@@ -156,7 +161,7 @@ void worker_catch_up(void)
 {
     for (unsigned idle = 0, polls = 0; !idle && polls < POLLS_PER_CATCH_UP; polls++)
         worker_wait(&idle);
-    rings_note_poll(clock_ns());
+    worker_note_poll();
 }
 
 /* Polls slow the host's own messages, and in a lull the progress thread would wake for Oriel's. */

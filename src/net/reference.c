@@ -80,7 +80,7 @@ static bool follow(const struct reader *reader, char *into, const char *from, si
 {
     struct ring *ring = reader->ring;
     if (worker.polled) /* few such polls fit the time after which this rank would look absent */
-        rings_note_poll(clock_ns());
+        worker_note_poll();
     if (is_busy_reading(reader->sender) ? end_read(&ring->writer, into, from, bytes)
                                         : read_in_halves(ring, into, from, bytes))
         return true;

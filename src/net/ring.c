@@ -16,7 +16,7 @@ enum {
 /* What a slot holds; the first two stand in for its `tail_bytes`. */
 enum content { BY_REFERENCE = UINT16_MAX, PARKED = UINT16_MAX - 1, WHOLE = 0 };
 
-/* A poll is noted at most so often, since each writer must then fetch that line again. */
+/* A poll is noted once in each such span, since each writer must then fetch that line again. */
 enum { NOTE_NS = 100000, AWAY_NS = 3 * NOTE_NS };
 
 /* Each begins a cache line. The header, the body and the tail follow. */
@@ -257,10 +257,8 @@ bool rings_arm(void)
 
 void rings_note_poll(uint64_t now)
 {
-    static uint64_t noted_at;
-    if (now - noted_at < NOTE_NS)
+    if (now / NOTE_NS == worker.polled_at / NOTE_NS)
         return;
-    noted_at = now;
     for (unsigned i = 0; i < reader_count; i++)
         atomic_store_explicit(&readers[i].ring->polled_at, now, memory_order_relaxed);
 }

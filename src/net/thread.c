@@ -30,7 +30,6 @@ static bool started;
 static atomic_bool stopping;
 static struct pollfd alarms[2] = {{.fd = -1}, {.fd = -1}};
 static _Atomic uint64_t nap_began; /* or 0; relaxed: at worst the alarm is set twice */
-static uint64_t polled_at;         /* by the application, roughly */
 
 /*
  * Each change of a core's next deadline can take 10 µs on a virtual machine. Moving one timer makes
@@ -65,7 +64,6 @@ static bool has_traffic(void)
 void thread_postpone(uint64_t now)
 {
     const uint64_t began = atomic_load_explicit(&nap_began, memory_order_relaxed);
-    polled_at = now;
     if (began && now > began + POSTPONE_NS &&
         !atomic_load_explicit(&stopping, memory_order_relaxed) && has_traffic())
         (void)alarm_set(now); /* or else it rings early */
@@ -115,7 +113,7 @@ static void ask_for_short_slices(void)
 /* After a nap, any poll since the last look is recent. After a sleep it may be long past. */
 static bool has_polled_lately(void)
 {
-    return worker.polled && (!worker.thread_asleep || clock_ns() - polled_at < RECENT_NS);
+    return worker.polled && (!worker.thread_asleep || clock_ns() - worker.polled_at < RECENT_NS);
 }
 
 /* Returns how long to sleep, and whether a message should end the sleep. */

@@ -86,7 +86,7 @@ void ring_accept(const struct message *message);
 unsigned rings_poll(unsigned most);
 /* Has writers wake the worker from now on. False if a message is there already. */
 bool rings_arm(void);
-/* For an application that polls: see peer_is_absent(). */
+/* For worker_note_poll(): see peer_is_absent(). */
 void rings_note_poll(uint64_t now);
 /* On return, the peer reaches this process's memory no more, though it may still be alive. */
 void rings_cut_off(const struct peer *peer);
@@ -100,7 +100,7 @@ extern INTERNAL const struct reader nobody; /* owns tails that could not be fetc
 
 oriel_status_t thread_start(void);
 void thread_stop(void);
-/* For an application that polls: puts off the thread's next look. */
+/* For worker_note_poll(): puts off the thread's next look. */
 void thread_postpone(uint64_t now);
 
 #endif

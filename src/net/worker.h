@@ -18,6 +18,7 @@ struct worker {
     atomic_uint contenders; /* threads that wait to own it */
     atomic_bool running;
     bool polled;        /* by the application, since the progress thread last looked */
+    uint64_t polled_at; /* its last poll, roughly */
     bool traffic;       /* came, left or was waited for, since the last nap */
     bool thread_asleep; /* until a message comes: local work must wake it */
     atomic_uint lull;   /* idle polls since it fell asleep */
@@ -94,6 +95,9 @@ static inline void chore_schedule(struct chore *chore)
 
 /* Delivers messages and runs chores, once. Returns nonzero if a message came or a request ended. */
 unsigned worker_poll(void);
+
+/* Tells the progress thread and the neighbours that the application polls. Reads the clock. */
+void worker_note_poll(void);
 
 /* One turn of a loop that waits; `spins` starts at 0. Others may own the worker meanwhile. */
 void worker_wait(unsigned *spins);

@@ -79,7 +79,7 @@ struct race {
     int heat; /* laps by message before the kernel's next, or 0 at first */
     bool by_message;
     uint8_t sequels;        /* with which the kernel has gone on with a burst in the same turn */
-    bool is_sending;        /* an operation of the lap */
+    bool is_held;           /* the lap, while one of its operations is being sent */
     bool is_for_references; /* the lap began with what the origin cannot copy */
     bool is_warm;           /* the kernel has run the last lap, so the data is where it leaves it */
     bool is_timed;          /* the last turn, and so its sequels */

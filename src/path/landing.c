@@ -140,9 +140,8 @@ bool reply_take(struct target *target, const struct message *message)
     } else if (message->body_bytes >= sizeof(struct key_note)) {
         take_key_note(target, message);
     }
-    if (UNLIKELY(target->race.bytes) && !target->race.is_sending &&
-        (int32_t)(target->acked - target->race.last) >= 0)
-        race_score(target, worker.polled);
+    if (UNLIKELY(target->race.bytes))
+        race_note_answer(target);
     target_stir(target);
     return true;
 }

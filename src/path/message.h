@@ -318,16 +318,18 @@ void view_unlock(struct target *target);
 
 /* race.c: whether messages beat the kernel's copies. */
 
-/* A longer lap is waited for, or a stream without flushes would never be scored. */
-enum { LAP_BYTES_MOST = CREDIT };
-
+/* Before an operation: waits for a long lap, or a stream without flushes would never be scored. */
+oriel_status_t race_cut_long_lap(struct target *target);
 /* Begins a lap, unless one is under way. The kernel would copy for a reference, or `for_origin`. */
 bool race_picks_message(struct target *target, struct action action, size_t bytes, bool for_origin);
 /* Takes back a lap that the kernel could not run. */
 void race_withdraw(struct target *target);
+/* Until the next count, no answer ends the lap. */
+void race_hold_lap(struct target *target);
 /* Adds an operation to the lap. No poll may have followed its last batch. */
 void race_count(struct target *target, size_t bytes);
-/* Ends the lap. */
+/* These two need a lap to be under way. The first ends it if all its batches are acknowledged. */
+void race_note_answer(struct target *target);
 void race_score(struct target *target, bool by_application);
 
 /* Active epochs and local flushes ask for no acknowledgement, which would otherwise end the lap. */

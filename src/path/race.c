@@ -25,6 +25,7 @@ enum {
     LOSS_GROWTH = 4,        /* see rest_begin() */
     TICK_MOST_NS = 1 << 27, /* see awaits_tick() */
     SEQUELS_MOST = 63,      /* copies by the origin that share a turn with the first */
+    LAP_BYTES_MOST = CREDIT,
     REST_END = TIMED_LAPS - KERNEL_LAPS - 1, /* the last turn of a rest */
 };
 
@@ -57,9 +58,22 @@ static bool awaits_tick(struct race *race)
     return now <= race->tick;
 }
 
+/* Messages to any other would wait for its application. */
+static bool runs_races(const struct target *target)
+{
+    return target->peer->card->has_thread;
+}
+
 static bool may_begin_lap(const struct target *target)
 {
-    return !target->race.bytes && target->peer->card->has_thread;
+    return !target->race.bytes && runs_races(target);
+}
+
+oriel_status_t race_cut_long_lap(struct target *target)
+{
+    return UNLIKELY(target->race.bytes > LAP_BYTES_MOST) && runs_races(target)
+               ? target_wait(target, SCOPE_REMOTE, tickets)
+               : ORIEL_OK;
 }
 
 /* The kernel's first times are the least sure, so a race or a new size begins with short heats. */
@@ -135,9 +149,15 @@ void race_withdraw(struct target *target)
     race->is_warm = race->is_timed = false;
 }
 
+void race_hold_lap(struct target *target)
+{
+    target->race.is_held = true;
+}
+
 void race_count(struct target *target, size_t bytes)
 {
     struct race *race = &target->race;
+    race->is_held = false;
     race->bytes += bytes;
     race->last = target->shipped + (target->open != NULL);
     if (race->began) {
@@ -200,4 +220,10 @@ void race_score(struct target *target, bool by_application)
         rest_begin(race, (uint64_t)llabs(*lead), began + took);
         *lead = 0;
     }
+}
+
+void race_note_answer(struct target *target)
+{
+    if (!target->race.is_held && (int32_t)(target->acked - target->race.last) >= 0)
+        race_score(target, worker.polled);
 }

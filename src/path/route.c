@@ -38,13 +38,11 @@ static oriel_status_t send_block(struct target *target, struct action action,
                            (void *)piece->side[SIDE_RESULT].at);
 }
 
-/* Answers that come meanwhile do not end the lap. */
 static oriel_status_t send_in_lap(struct target *target, struct action action,
                                   const struct piece *piece)
 {
-    target->race.is_sending = true;
+    race_hold_lap(target);
     const oriel_status_t status = send_block(target, action, piece);
-    target->race.is_sending = false;
     race_count(target, piece->bytes);
     return status;
 }
@@ -63,7 +61,7 @@ static oriel_status_t race_block(struct target *target, struct action action,
         action.flags |= ACTION_IN_FRAGMENTS;
     } else if (there && reach_copy(target, action, piece, there)) {
         race_count(target, piece->bytes);
-        race_score(target, true);
+        race_end_lap(target);
         return ORIEL_OK;
     } else if (there) {
         race_withdraw(target);
@@ -80,8 +78,7 @@ oriel_status_t route_block(struct target *target, struct action action, const st
         TRY(reach_small(target, action, piece, &copied));
         return copied ? ORIEL_OK : send_block(target, action, piece);
     }
-    if (UNLIKELY(target->race.bytes > LAP_BYTES_MOST) && target->peer->card->has_thread)
-        TRY(target_wait(target, SCOPE_REMOTE, tickets));
+    TRY(race_cut_long_lap(target));
     if (!is_worth_a_reference(action, piece->bytes))
         return race_block(target, action, piece);
     struct piece rest = *piece;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "copies.h"
 
+#include "support/board.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -86,6 +88,16 @@ void check_there_and_back(const window_t *w, void *data, uint64_t seed)
         free(sent);
     }
     barrier();
+}
+
+window_t open_with_rings(size_t bytes)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open_locked(bytes, NULL);
+    for (int i = 0; rank == 0 && i < 200 * (ranks - 1); i++)
+        (void)read_word(&w, 1 + i % (ranks - 1), 0);
+    board_reset();
+    return w;
 }
 
 window_t open_in_reach(oriel_flavor_t wanted, void *data)

@@ -29,6 +29,9 @@ oriel_status_t move(const window_t *w, bool put, void *data);
 /* Collective. The first of each opens the ring. */
 void check_there_and_back(const window_t *w, void *data, uint64_t seed);
 
+/* A created window in a lock-all, in which rank 0 and each other rank have rings both ways. */
+window_t open_with_rings(size_t bytes);
+
 /* A window of MEDIUM bytes in a lock-all, in which rank 0 has just begun to copy, if it may. */
 window_t open_in_reach(oriel_flavor_t wanted, void *data);
 

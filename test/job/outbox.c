@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Long messages between ranks with rings. Without progress threads, a rank reads when it polls. */
+#include "copies.h"
 #include "fabric.h"
 #include "support/board.h"
-#include "support/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,20 +17,10 @@ static void send_block(const window_t *w, const char *data, int target, size_t i
                         ORIEL_BYTE, ORIEL_REPLACE, w->win));
 }
 
-static window_t open_with_rings(void)
-{
-    flavor = ORIEL_FLAVOR_CREATE;
-    window_t w = window_open_locked(SPACE, NULL);
-    for (int i = 0; rank == 0 && i < 200; i++)
-        (void)read_word(&w, i % 2 ? LATE : PROMPT, 0);
-    board_reset();
-    return w;
-}
-
 /* Gives how many of the prompt rank's blocks UCX has carried. */
 static long send_past_a_late_reader(size_t held)
 {
-    window_t w = open_with_rings();
+    window_t w = open_with_rings(SPACE);
     char *late = new_pattern(SPACE, held), *prompt = new_pattern(SPACE, ~held);
     long by_ucx = 0;
     if (rank == 0) {
@@ -76,7 +66,7 @@ CASE(outbox, keeps_a_late_readers_messages_and_serves_others_while_it_has_room, 
 CASE(outbox, takes_a_single_block_at_once_though_a_batch_has_room_for_more, .min_ranks = 3)
 {
     enum { SINGLE = 3072 };
-    window_t w = open_with_rings();
+    window_t w = open_with_rings(SPACE);
     char *data = new_pattern(SINGLE, 1);
     if (rank == 0) {
         OK(oriel_accumulate(data, SINGLE, ORIEL_BYTE, PROMPT, 0, SINGLE, ORIEL_BYTE, ORIEL_REPLACE,
@@ -96,7 +86,7 @@ CASE(outbox, takes_a_single_block_at_once_though_a_batch_has_room_for_more, .min
 CASE(outbox, a_short_message_does_not_overtake_those_that_wait_at_their_sender, .min_ranks = 3)
 {
     enum { LONG = 9000, SHORT = 16, FLOOD = 300 };
-    window_t w = open_with_rings();
+    window_t w = open_with_rings(SPACE);
     char *data = new_pattern(LONG + SHORT, 1);
     if (rank == 0) {
         board_await(LATE, 1);

@@ -10,18 +10,6 @@
 
 enum { SPACE = 1 << 20, ORIGIN = 0, TARGET = 1 };
 
-static window_t open_with_rings(uint64_t seed)
-{
-    flavor = ORIEL_FLAVOR_CREATE;
-    window_t w = window_open_locked(SPACE, NULL);
-    fill_pattern(w.bytes, SPACE, seed);
-    window_settle(&w);
-    for (int i = 0; rank == ORIGIN && i < 200; i++)
-        (void)read_word(&w, TARGET, 0);
-    board_reset();
-    return w;
-}
-
 /* Accumulate calls, since the kernel may copy puts and gets. Either buffer may be NULL. */
 static void start_burst(const window_t *w, size_t block, const char *sent, char *fetched)
 {
@@ -42,7 +30,9 @@ static long run_burst(size_t block, bool sends, bool fetches, bool is_target_lat
 {
     char *old = new_pattern(SPACE, block), *sent = new_pattern(SPACE, ~block),
          *fetched = allocate(SPACE);
-    window_t w = open_with_rings(block);
+    window_t w = open_with_rings(SPACE);
+    memcpy(w.bytes, old, SPACE);
+    window_settle(&w);
     long by_ucx = -fabric_counts().messages;
     barrier();
     if (rank == ORIGIN) {
@@ -112,7 +102,7 @@ CASE(steps, an_origin_that_copies_by_itself_serves_others_meanwhile, .min_ranks 
 /* Only a race waits for the end of a long stream, and a target without a thread runs none. */
 CASE(steps, a_put_after_a_long_stream_does_not_wait_for_a_target_that_computes, .min_ranks = 2)
 {
-    window_t w = open_with_rings(1);
+    window_t w = open_with_rings(SPACE);
     char *sent = new_pattern(SPACE, 2);
     if (rank == ORIGIN) {
         clock_stop();
