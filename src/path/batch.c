@@ -123,14 +123,14 @@ static oriel_status_t keep_step(struct target *target)
     target->lags = target->hub->is_crowded || peer_is_away(target->peer);
     const uint64_t end = clock_ns() + target->load * FRAGMENT_NS;
     oriel_status_t status = ORIEL_OK;
-    target->keeps_step = true;
+    target->holds_batch = true;
     for (unsigned spins = 0; target->load > LOAD_MOST && !target->lags && status == ORIEL_OK;) {
         if (!reply_is_due(target))
             batch_ask_reply(target);
         status = target_await(target, &spins);
         target->lags = target->load > LOAD_MOST && clock_ns() > end;
     }
-    target->keeps_step = false;
+    target->holds_batch = false;
     return status;
 }
 

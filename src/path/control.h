@@ -9,23 +9,30 @@
 
 #include "base/base.h"
 
-enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024, FENCE_ROUNDS = 31 };
+enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024, CREW_MOST = 32 };
 
 /* One bit for each of 64 ranks. */
 struct lock_bits {
     _Atomic uint64_t readers, waiting;
 };
 
-/* Counts for one origin: the owner's posts to it, its completes, and its served batches. */
+/* Counts for one origin: the owner's posts to it, its completes, served batches and barriers. */
 struct pair {
-    atomic_uint posts, completes, served;
+    atomic_uint posts, completes, served, barriers;
+};
+
+/* Where a crew meets, if the owner is its leader. */
+struct tally {
+    _Alignas(CACHE_LINE) atomic_uint arrivals;
+    /* Last batches on their way to each member, in even and odd barriers. */
+    _Alignas(CACHE_LINE) atomic_uint due[CREW_MOST][2];
 };
 
 /* The pairs and the counters follow. */
 struct control {
-    _Alignas(CACHE_LINE) atomic_uint arrivals[FENCE_ROUNDS]; /* barriers, by round */
-    atomic_uint fence_batches;                               /* served, of any round */
-    _Alignas(CACHE_LINE) atomic_uint fences;                 /* that the owner has finished */
+    struct tally tally;
+    _Alignas(CACHE_LINE) atomic_uint last_batches; /* of fences, that the owner has served */
+    _Alignas(CACHE_LINE) atomic_uint fences;       /* that the owner has finished */
     struct {
         _Alignas(CACHE_LINE) atomic_uint holder; /* its rank + 1 */
     } stripes[STRIPES];

@@ -13,11 +13,11 @@ static bool target_tend(struct chore *chore)
         batch_release_held(target);
     if (target->errand_count)
         errands_run(target);
-    if (target->open && !target->keeps_step)
+    if (target->open && !target->holds_batch)
         batch_ship(target, 0);
     if (list_linked(&target->stalled))
         batches_resume(target);
-    return target->open && target->keeps_step;
+    return target->open && target->holds_batch;
 }
 
 struct target *target_make(struct hub *hub, int rank)

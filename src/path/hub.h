@@ -146,8 +146,8 @@ struct target {
     bool seen_served;           /* every batch, though perhaps none is acknowledged */
     bool locked_in_view;        /* so the unlock is no message either */
     size_t owed, unasked, load; /* credit in use */
-    bool keeps_step;            /* the origin is waiting, and will go on to fill the open batch */
-    bool lags;                  /* so much that the origin keeps no step with it */
+    bool holds_batch; /* no poll sends the open one: the origin waits, and will add to it */
+    bool lags;        /* so much that the origin keeps no step with it */
     uint64_t hold_until, ordered_at; /* tickets of order calls */
     struct list deferred;            /* among the locks that are not known to be held, */
     const void *deferred_by;         /* and whose it is */

@@ -339,16 +339,6 @@ static inline void race_end_lap(struct target *target)
         race_score(target, true);
 }
 
-/* With NULL, those of all targets. */
-static inline void race_end_laps(struct hub *hub, struct target *target)
-{
-    if (target)
-        race_end_lap(target);
-    else
-        LIST_EACH (node, &hub->busy)
-            race_end_lap(OWNER(node, struct target, busy));
-}
-
 /* landing.c: replies, at the origin. */
 
 take_fn reply_take;

@@ -51,11 +51,6 @@ static bool may_serve(struct target *origin, const struct header *header)
            (!(header->flags & BATCH_LOCKS) || serve_lock(origin, header->flags));
 }
 
-static int fence_round(const struct hub *hub, int origin)
-{
-    return __builtin_ctz((unsigned)(hub->rank - origin + (hub->rank < origin ? hub->ranks : 0)));
-}
-
 static bool batch_take(struct target *origin, const struct message *message)
 {
     struct hub *hub = origin->hub;
@@ -71,6 +66,7 @@ static bool batch_take(struct target *origin, const struct message *message)
             marks_close(origin, tickets);
         return false;
     }
+    struct pair *pair = control_pair(hub->control, hub->ranks, origin->rank);
     if (UNLIKELY(!serve_records(origin, message)))
         reply_refuse(origin, ORIEL_ERR_TRANSPORT, 0, 0);
     if (flags & BATCH_UNLOCK) {
@@ -80,17 +76,16 @@ static bool batch_take(struct target *origin, const struct message *message)
         origin->denied_by = 0;
     }
     if (flags & BATCH_COMPLETE)
-        count_up(&control_pair(hub->control, hub->ranks, origin->rank)->completes);
-    if (flags & BATCH_FENCE && origin->rank != hub->rank) {
-        count_up(&hub->control->arrivals[fence_round(hub, origin->rank)]);
-        count_up(&hub->control->fence_batches);
+        count_up(&pair->completes);
+    if (flags & BATCH_FENCE) {
+        count_up(&pair->barriers);
+        count_up(&hub->control->last_batches);
     }
     if (origin->reply || (flags & BATCH_REPLY && reply_open(origin, 0)))
         reply_send(origin, 1);
     /* Release: an origin that sees this in its view goes on by itself, so it must have its lock. */
     if (LIKELY(!origin->denied_by))
-        atomic_store_explicit(&control_pair(hub->control, hub->ranks, origin->rank)->served,
-                              origin->batches.next + 1, memory_order_release);
+        atomic_store_explicit(&pair->served, origin->batches.next + 1, memory_order_release);
     return true;
 }
 

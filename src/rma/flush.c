@@ -4,6 +4,15 @@
 #include "path/rdma.h"
 #include "rma/epoch.h"
 
+static void end_laps(struct hub *hub, struct target *target)
+{
+    if (target)
+        race_end_lap(target);
+    else
+        LIST_EACH (node, &hub->busy)
+            race_end_lap(OWNER(node, struct target, busy));
+}
+
 /* A flush that finds nothing to wait for may be what a program spins on. */
 static oriel_status_t complete(struct oriel_win *win, struct target *target, enum scope scope)
 {
@@ -20,7 +29,7 @@ static oriel_status_t complete(struct oriel_win *win, struct target *target, enu
     else if (target)
         target_end_burst(target, scope);
     if (scope == SCOPE_LOCAL)
-        race_end_laps(hub, target);
+        end_laps(hub, target);
     TRY(worker_leave_with(status));
     return worker_nudge(weight);
 }

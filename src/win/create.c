@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Making a window, in rounds: what each rank asks for, where its memory is if Oriel allocates that,
- * that it is ready, and its key or tally if any. Each round carries the outcome of the local work
+ * Making a window, in rounds: what each rank asks for, where its memory is if others may map that,
+ * that it is ready and, for RDMA, its key. Each round carries the outcome of the local work
  * before it, so all ranks fail together.
  */
 #include "path/direct.h"
@@ -21,13 +21,19 @@ struct site {
     struct place control, data;
 };
 
+struct readiness {
+    struct vote vote;
+    uint64_t misses_tally;
+};
+
 struct creation {
     struct oriel_win *win;
     struct port *team;
     struct wish *wishes;
     struct site *sites;
-    bool shares;     /* memory, with other ranks of this host */
-    bool shows;      /* only its control words, for their views */
+    bool shares; /* memory, with other ranks of this host */
+    bool shows;  /* only its control words, for their views */
+    bool has_crews;
     bool contiguous; /* rank 0 allocates for all */
 };
 
@@ -152,12 +158,13 @@ static oriel_status_t allocate(struct creation *creation)
     struct hub *hub = &win->hub;
     const size_t control_bytes = counters_offset(hub->ranks) + hub->counters * sizeof(uint64_t);
     size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
-    /* Views are only a short cut, so user memory needs no room in /dev/shm. */
-    if (creation->shows && segment_is_cheap(control_bytes) &&
-        segment_alloc(control_bytes, CACHE_LINE, true, &win->control) == ORIEL_OK)
-        hub->control_place = win->control.place;
-    else
+    /* Views and tallies are only short cuts, so user memory needs no room in /dev/shm. */
+    const bool is_wanted = creation->shows || (win->crew.size > 1 && !win->crew.seat);
+    if (creation->shares || !is_wanted || !segment_is_cheap(control_bytes) ||
+        segment_alloc(control_bytes, CACHE_LINE, true, &win->control) != ORIEL_OK)
         TRY(segment_alloc(control_bytes, CACHE_LINE, creation->shares, &win->control));
+    if (creation->shows)
+        hub->control_place = win->control.place;
     memset(win->control.memory, 0, control_bytes);
     if (!allocates(win->flavor))
         return ORIEL_OK;
@@ -219,11 +226,44 @@ static oriel_status_t map_neighbours(struct creation *creation)
     return ORIEL_OK;
 }
 
+/* For two ranks with user memory, the message that carries their operations is the faster. */
+static bool wants_crews(const struct creation *creation)
+{
+    const int ranks = creation->team->roster->size;
+    unsigned paths = ORIEL_PATH_DIRECT;
+    for (int rank = 0; rank < ranks; rank++)
+        paths &= creation->wishes[rank].paths;
+    return paths && (ranks > 2 || allocates(creation->win->flavor));
+}
+
+static oriel_status_t find_crew(struct creation *creation)
+{
+    struct oriel_win *win = creation->win;
+    if (creation->has_crews)
+        return crew_form(&win->crew, win->hub.rank, win->hub.ranks, &creation->wishes->host,
+                         sizeof(struct wish));
+    crew_of_one(&win->crew, win->hub.rank, win->hub.ranks);
+    return ORIEL_OK;
+}
+
+/* NULL if it cannot be had. */
+static struct tally *find_tally(const struct creation *creation)
+{
+    const struct oriel_win *win = creation->win;
+    const int leader = win->crew.members[0];
+    struct control *control =
+        creation->shares
+            ? hub_target(&win->hub, leader)->control
+            : (struct control *)(void *)place_in_arena(&creation->sites[leader].control);
+    return control ? &control->tally : NULL;
+}
+
 static oriel_status_t prepare(struct creation *creation)
 {
     TRY(info_agree(creation->team, &creation->win->info, creation->wishes, sizeof(struct wish)));
     TRY(fill_tables(creation));
     TRY(choose_paths(creation));
+    TRY(find_crew(creation));
     TRY(allocate(creation));
     return creation->contiguous ? ORIEL_OK : expose(creation);
 }
@@ -234,8 +274,25 @@ static oriel_status_t connect_up(struct creation *creation)
     TRY(creation->shares ? map_neighbours(creation) : ORIEL_OK);
     TRY(creation->contiguous ? expose(creation) : ORIEL_OK);
     TRY(make_direct(&win->hub, win->hub.rank, win->control.memory, win->whole.memory));
+    if (win->crew.size > 1)
+        win->crew.tally = find_tally(creation);
     /* From here on the window is served: others may be out of the last round before this rank. */
     win->hub.control = (struct control *)(void *)win->control.memory;
+    return ORIEL_OK;
+}
+
+/* If one rank misses its tally, all do without crews. */
+static oriel_status_t get_ready(struct creation *creation, oriel_status_t status)
+{
+    struct oriel_win *win = creation->win;
+    status = status == ORIEL_OK ? connect_up(creation) : status;
+    struct readiness mine = {.misses_tally = win->crew.size > 1 && !win->crew.tally}, *all = NULL;
+    TRY(agree(creation->team, status, &mine.vote, sizeof mine, &all));
+    for (int rank = 0; rank < win->hub.ranks; rank++)
+        mine.misses_tally |= all[rank].misses_tally;
+    free(all);
+    if (mine.misses_tally)
+        crew_of_one(&win->crew, win->hub.rank, win->hub.ranks);
     return ORIEL_OK;
 }
 
@@ -275,15 +332,14 @@ static oriel_status_t run_rounds(struct creation *creation, oriel_status_t statu
     TRY(agree(creation->team, status, &wish->info.vote, sizeof *wish, &creation->wishes));
     REQUIRE(win);
     TRY(check_flavors(creation)); /* the same on all ranks, whose next rounds would not match */
+    creation->has_crews = wants_crews(creation);
     status = prepare(creation);
-    if (allocates(win->flavor)) {
+    if (allocates(win->flavor) || creation->has_crews) {
         struct site site = {.control = win->control.place,
                             .data = win->separate ? win->public_copy.place : win->data.place};
         TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));
     }
-    TRY(agree_on(creation->team, status == ORIEL_OK ? connect_up(creation) : status));
-    if (creation->shows && win->hub.is_crowded)
-        return tally_open(win, creation->team);
+    TRY(get_ready(creation, status));
     return win->hub.paths & ORIEL_PATH_RDMA && !win->hub.dynamic ? exchange_keys(creation)
                                                                  : ORIEL_OK;
 }

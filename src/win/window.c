@@ -55,7 +55,6 @@ void window_destroy(struct oriel_win *win)
     region_close(&win->whole, &win->public_copy);
     segment_free(&win->data);
     segment_free(&win->control);
-    segment_free(&win->tally_segment);
     free(win->mapped);
     free(win->no_locks);
     free(win->started.ranks);

@@ -5,6 +5,7 @@
 
 #include "net/segment.h"
 #include "path/hub.h"
+#include "win/crew.h"
 #include "win/info.h"
 
 /* The access epoch that covers several targets at once. Locks on single targets go with NONE. */
@@ -13,12 +14,6 @@ enum access { ACCESS_NONE, ACCESS_LOCK_ALL, ACCESS_FENCE, ACCESS_START };
 struct group {
     int *ranks;
     size_t count, capacity;
-};
-
-/* In rank 0's shared memory, for the fences of ranks that take turns on cores. */
-struct tally {
-    atomic_uint arrivals;
-    atomic_uint due[][2]; /* last batches on their way to each rank, in even and odd barriers */
 };
 
 struct oriel_win {
@@ -31,21 +26,21 @@ struct oriel_win {
     bool lazy;  /* a fence need not wait for other ranks' operations: the targets hold them back */
     bool gated; /* after such a fence, direct origins must look whether a target has finished it */
     unsigned barriers;
-    unsigned awaited;    /* batches that the tally has announced to this rank, ever */
-    struct tally *tally; /* or NULL */
+    unsigned last_batches; /* that those have had to wait for here */
     struct group started, posted;
 
     oriel_flavor_t flavor;
     bool separate;
     void *base;
     struct region whole;
-    struct segment control, data, public_copy, tally_segment;
+    struct segment control, data, public_copy;
     struct mapped {
         struct mapping *control, *data;
         char *memory;
     } * mapped;          /* by rank, in a window that shares memory */
     bool *no_locks;      /* by rank, if any rank has said so */
     void *empty_regions; /* a tsearch tree */
+    struct crew crew;
     struct info info;
     struct info_text *text;
     unsigned number; /* for statistics; 0 until the window is complete */
@@ -73,9 +68,6 @@ static inline int window_locks(const struct oriel_win *win)
 {
     return atomic_load_explicit(&win->locks, memory_order_relaxed);
 }
-
-/* tally.c: collective. */
-oriel_status_t tally_open(struct oriel_win *win, struct port *team);
 
 /* attach.c */
 oriel_status_t memory_vet(const void *base, size_t size);

@@ -208,6 +208,26 @@ CASE(disowned, hearsay_opens_no_epoch, .min_ranks = 2)
     survive();
 }
 
+/* Rank 2 calls no fence, so none may succeed, however many rank 0 has tried. */
+CASE(disowned, failed_fences_stand_in_for_no_other_rank, .min_ranks = 3)
+{
+    flavor = ORIEL_FLAVOR_ALLOCATE;
+    window_t w = window_open(BYTES, NULL);
+    board_reset();
+    await_all(1);
+    for (int i = 0; rank == 0 && i < 2; i++) {
+        disown(2);
+        REFUSED(oriel_win_fence(0, w.win), ORIEL_ERR_PEER_FAILED, "rank 2");
+    }
+    await_all(2);
+    if (rank == 1)
+        REFUSED(oriel_win_fence(0, w.win), ORIEL_ERR_PEER_FAILED, "rank [02]");
+    else
+        pause_ms(50); /* the free tells rank 1 */
+    window_abandon(&w);
+    survive();
+}
+
 /* Rank 1 knows of no failure, and holds rank 0's batches for fences that it will never call. */
 CASE(disowned, fences_of_unequal_number_hold_up_no_free, .min_ranks = 3)
 {

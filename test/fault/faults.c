@@ -145,6 +145,7 @@ Test(shortage, all_end_when_one_rank_gives_up_another)
     }
     job_passes((job_t){"test/fault/disowned disowned/hearsay_opens_no_epoch", .ranks = 2});
     job_passes((job_t){"test/fault/disowned 'disowned/fences_of*'", .ranks = 3});
+    job_passes((job_t){"test/fault/disowned 'disowned/failed_fences*'", .ranks = 3});
 }
 
 Test(shortage, a_window_larger_than_memory)

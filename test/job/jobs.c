@@ -130,19 +130,24 @@ Test(crowd, first_use)
     run((setting_t){{.ranks = 8, .env = RDMA}, .used = "rdma"}, "first_use");
 }
 
-/* On fewer cores than ranks, the second job's fences meet at a tally. TCP rules out rings. */
+/* Crews need the direct path. TCP rules out rings, whose messages could not be counted. */
 Test(crowd, fences)
 {
     const char *const cases = "test/job/cases 'fences/*' 'active/*fence*'";
     job_passes((job_t){cases, .ranks = 24, .env = MESSAGE});
-    job_passes((job_t){cases, .ranks = 17, .env = ANY "UCX_TLS=tcp,self"});
+    for (int hosts = 1; hosts <= 2; hosts++)
+        job_passes((job_t){cases, .ranks = 18, .env = ANY "UCX_TLS=tcp,self", .hosts = hosts});
+    job_passes((job_t){"test/job/cases 'active/*'", .ranks = 5, .env = ANY "ORIEL_RDMA_FROM=0",
+                       .hosts = 2});
 }
 
-/* Above 64 ranks, a lock's bitmaps have a second word, and the counts of posts are packed. */
+/* Above 64 ranks, a lock's bitmaps have a second word, counts are packed, and crews are three. */
 Test(crowd, beyond_64_ranks)
 {
     job_passes((job_t){"test/job/cases --flavor allocate 'active/*' 'passive/*' 'counters/stay*'",
                        .ranks = 66, .env = ANY, .seconds = 600});
+    job_passes((job_t){"test/job/cases --flavor dynamic 'active/*fence*'", .ranks = 66, .env = ANY,
+                       .seconds = 600});
 }
 
 Test(rings, outbox)
