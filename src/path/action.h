@@ -13,7 +13,8 @@ enum verb {
     VERB_SWAP,    /* the origin's side holds the new element, then the one to compare */
     VERB_NOTICE,  /* in batches only: adds one to the counter that the displacement names */
     VERB_ASK_KEY, /* in batches only: asks for the key of the region at the displacement */
-    VERBS
+    VERB_DUE, /* in batches only: `bytes` last batches are due to rank `at / 2` in barrier `at % 2`
+               */
 };
 
 struct action {

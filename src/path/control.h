@@ -9,7 +9,7 @@
 
 #include "base/base.h"
 
-enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024, CREW_MOST = 32 };
+enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024 };
 
 /* One bit for each of 64 ranks. */
 struct lock_bits {
@@ -19,18 +19,13 @@ struct lock_bits {
 /* Counts for one origin: the owner's posts to it, its completes, served batches and barriers. */
 struct pair {
     atomic_uint posts, completes, served, barriers;
-};
-
-/* Where a crew meets, if the owner is its leader. */
-struct tally {
-    _Alignas(CACHE_LINE) atomic_uint arrivals;
-    /* Last batches on their way to each member, in even and odd barriers. */
-    _Alignas(CACHE_LINE) atomic_uint due[CREW_MOST][2];
+    /* At a leader: last batches on their way to that rank, in even and odd barriers. */
+    atomic_uint due[2];
 };
 
 /* The pairs and the counters follow. */
 struct control {
-    struct tally tally;
+    _Alignas(CACHE_LINE) atomic_uint arrivals;     /* of the crew, if the owner leads one */
     _Alignas(CACHE_LINE) atomic_uint last_batches; /* of fences, that the owner has served */
     _Alignas(CACHE_LINE) atomic_uint fences;       /* that the owner has finished */
     struct {
@@ -77,6 +72,22 @@ static inline struct pair *control_pair(struct control *control, int ranks, int 
 static inline _Atomic uint64_t *control_counter(struct control *control, int ranks, size_t index)
 {
     return (_Atomic uint64_t *)(void *)((char *)control + counters_offset(ranks)) + index;
+}
+
+/* Relaxed: a barrier lies between the additions and the reading, and another before the next. */
+static inline void due_add(struct control *leader, int ranks, int rank, unsigned barrier,
+                           unsigned batches)
+{
+    atomic_fetch_add_explicit(&control_pair(leader, ranks, rank)->due[barrier % 2], batches,
+                              memory_order_relaxed);
+}
+
+static inline unsigned due_take(struct control *leader, int ranks, int rank, unsigned barrier)
+{
+    atomic_uint *due = &control_pair(leader, ranks, rank)->due[barrier % 2];
+    return atomic_load_explicit(due, memory_order_relaxed)
+               ? atomic_exchange_explicit(due, 0, memory_order_relaxed)
+               : 0;
 }
 
 /* These counts have one writer each, and wrap. Release and acquire hand the window's data over. */

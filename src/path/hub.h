@@ -133,7 +133,8 @@ struct target {
     struct parcel *open;
     struct list held; /* batches that must follow RDMA operations */
     struct stream replies;
-    uint32_t shipped, asked, acked; /* counts of batches */
+    uint32_t shipped, asked, acked; /* counts of batches, */
+    uint32_t closed;                /* and up to the last of a fence */
     unsigned fenced;                /* this rank's count of fences at its last batch */
     bool reached;                   /* reach.c has begun a burst, which the next flush ends */
     bool has_paused;                /* no batch has followed the last flush */

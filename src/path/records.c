@@ -71,6 +71,10 @@ static bool serve_note(struct target *origin, const struct record *record)
         key_give(origin, record->at);
         return true;
     }
+    if (record->verb == VERB_DUE && record->at / 2 < (uint64_t)hub->ranks) {
+        due_add(hub->control, hub->ranks, (int)(record->at / 2), record->at % 2, record->bytes);
+        return true;
+    }
     if (record->verb != VERB_NOTICE || record->at >= hub->counters)
         return false;
     if (!origin->skip_notice && !origin->denied_by)

@@ -2,11 +2,11 @@
 /*
  * Fences. The ranks of a crew meet at a count in shared memory. Their leader comes last, once it
  * has met the other leaders in a dissemination: in round k each tells its partner, 2^k places on,
- * that its crew has arrived.
+ * that its crew has arrived. By message, that word rides on the last batch.
  *
- * By message that word rides on the last batch, and a crew's tally tells each member how many last
- * batches the others have sent it. So where the window is lazy, operations on a partner or on a
- * member need no acknowledgement.
+ * In a window with dues, no operation needs an acknowledgement. An origin notes at its leader to
+ * whom a last batch is due, the rounds carry those notes to the targets' leaders, and each target
+ * waits for as many as are due to it.
  */
 #include "path/message.h"
 #include "rma/epoch.h"
@@ -14,100 +14,87 @@
 /* Batches carry 16 bits of the count of fences, so no rank may get further ahead than this. */
 enum { FENCES_PER_BARRIER = 4096 };
 
-/* The targets by message that the barrier itself takes care of. */
-struct spared {
-    struct target *targets[CREW_MOST + ROUNDS_MOST];
-    int count;
-};
-
-/* Relaxed: a barrier lies between the additions to it and its reading, and another before more. */
-static atomic_uint *due_to(const struct oriel_win *win, int seat)
+static void send_last_batch(struct target *target)
 {
-    return &win->crew.tally->due[seat][win->barriers % 2];
+    batch_ship(target, BATCH_FENCE | verdict_flag(target));
+    target->closed = target->shipped;
 }
 
-static void tell_members(struct oriel_win *win, struct spared *spared)
+static bool is_closed(const struct target *target)
 {
-    for (int seat = 0; win->crew.tally && seat < win->crew.size; seat++) {
-        struct target *member = hub_target(&win->hub, win->crew.members[seat]);
-        if (member->control || !list_linked(&member->busy))
-            continue;
-        list_remove(&member->busy);
-        spared->targets[spared->count++] = member;
-        if (member->fenced != hub_fences(&win->hub) ||
-            target_reached(member, SCOPE_REMOTE, UINT64_MAX))
-            continue;
-        batch_ship(member, BATCH_FENCE | verdict_flag(member));
-        atomic_fetch_add_explicit(due_to(win, seat), 1, memory_order_relaxed);
+    return !target->open && target->closed == target->shipped;
+}
+
+static void send_last_batches(struct oriel_win *win)
+{
+    LIST_EACH (node, &win->hub.busy) {
+        struct target *target = OWNER(node, struct target, busy);
+        const struct parcel *open = target->open;
+        if (crew_has_partner(
+                &win->crew,
+                target->rank)) { /* a few puts wait for its round, which saves a message */
+            target->holds_batch = open && !open->fetched && open->used <= SMALL_MOST;
+        } else if (!is_closed(target) && !target_reached(target, SCOPE_REMOTE, UINT64_MAX)) {
+            send_last_batch(target);
+            due_add(win->crew.control, win->hub.ranks, target->rank, win->barriers, 1);
+        }
     }
 }
 
-/* A few puts wait for their round, which saves a message. */
-static oriel_status_t spare_partners(struct oriel_win *win, struct spared *spared)
+/* A partner that has had only rounds needs no acknowledgement. */
+static oriel_status_t complete_operations(struct oriel_win *win)
 {
     for (int round = 0; round < win->crew.round_count; round++) {
-        struct target *partner = target_make(&win->hub, win->crew.rounds[round].to);
-        if (!partner)
-            return OUT_OF_MEMORY("a target");
-        if (partner->control)
-            continue;
-        spared->targets[spared->count++] = partner;
-        if (!win->lazy && stamp_holds(&partner->stamp, win))
-            continue;
-        const struct parcel *open = partner->open;
-        partner->holds_batch = open && !open->fetched && open->used <= SMALL_MOST;
-        list_remove(&partner->busy);
+        struct target *partner = hub_target(&win->hub, win->crew.rounds[round].to);
+        if (!stamp_holds(&partner->stamp, win))
+            list_remove(&partner->busy);
+    }
+    return hub_complete(&win->hub, NULL, SCOPE_REMOTE);
+}
+
+static oriel_status_t pass_dues_on(struct oriel_win *win, struct target *partner, int round)
+{
+    const struct action note = {VERB_DUE, ELEMENT_BYTE, ORIEL_NO_OP, 0};
+    const int ranks = win->hub.ranks;
+    for (int rank = 0; rank < ranks; rank++) {
+        const unsigned due = crew_passes_on(&win->crew, rank, round)
+                                 ? due_take(win->crew.control, ranks, rank, win->barriers)
+                                 : 0;
+        if (due && partner->control)
+            due_add(partner->control, ranks, rank, win->barriers, due);
+        else if (due)
+            TRY(batch_add_small(partner, note, 2 * (size_t)rank + win->barriers % 2, due, NULL,
+                                NULL));
     }
     return ORIEL_OK;
 }
 
-static oriel_status_t complete_others(struct oriel_win *win, struct spared *spared)
-{
-    worker_enter();
-    if (win->lazy)
-        tell_members(win, spared);
-    const oriel_status_t status = spare_partners(win, spared);
-    return worker_leave_with(first_error(status, hub_complete(&win->hub, NULL, SCOPE_REMOTE)));
-}
-
-static oriel_status_t tell_partner(struct oriel_win *win, int rank)
+static oriel_status_t tell_partner(struct oriel_win *win, int round)
 {
     struct target *partner = NULL;
-    TRY(window_target(win, rank, &partner));
-    if (partner->control) {
+    TRY(window_target(win, win->crew.rounds[round].to, &partner));
+    worker_enter();
+    oriel_status_t status = batch_await_credit(partner);
+    if (win->has_dues && status == ORIEL_OK)
+        status = pass_dues_on(win, partner, round);
+    if (status != ORIEL_OK) /* the partner must not take its dues for complete */
+        return worker_leave_with(status);
+    if (partner->control)
         count_up(&control_pair(partner->control, win->hub.ranks, win->hub.rank)->barriers);
-        return ORIEL_OK;
-    }
-    worker_enter();
-    const oriel_status_t status = batch_await_credit(partner);
-    batch_ship(partner, BATCH_FENCE | verdict_flag(partner));
-    return worker_leave_with(status);
-}
-
-static oriel_status_t complete_spared(const struct spared *spared)
-{
-    oriel_status_t status = ORIEL_OK;
-    worker_enter();
-    for (int i = 0; i < spared->count; i++) {
-        struct target *target = spared->targets[i];
-        target->holds_batch = false;
-        target_occupy(target);
-        status = first_error(status, hub_complete(target->hub, target, verdict_scope(target)));
-        race_end_lap(target);
-    }
-    return worker_leave_with(status);
+    else
+        send_last_batch(partner);
+    return worker_leave_with(ORIEL_OK);
 }
 
 static oriel_status_t disseminate(struct oriel_win *win)
 {
     struct hub *hub = &win->hub;
-    for (int i = 0; i < win->crew.round_count; i++) {
-        const struct round round = win->crew.rounds[i];
-        TRY(tell_partner(win, round.to));
-        TRY(epoch_await_count(win, -1,
-                              &control_pair(hub->control, hub->ranks, round.from)->barriers,
+    for (int round = 0; round < win->crew.round_count; round++) {
+        const int from = win->crew.rounds[round].from;
+        TRY(tell_partner(win, round));
+        TRY(epoch_await_count(win, -1, &control_pair(hub->control, hub->ranks, from)->barriers,
                               win->barriers, false));
-        win->last_batches += !hub_target(hub, round.from)->control;
+        win->last_batches += !hub_target(hub, from)->control;
     }
     return ORIEL_OK;
 }
@@ -124,10 +111,9 @@ static oriel_status_t check_members(struct oriel_win *win)
 static oriel_status_t meet(struct oriel_win *win)
 {
     const struct crew *crew = &win->crew;
-    if (!crew->tally)
+    if (crew->size == 1)
         return disseminate(win);
-    TRY(check_members(win)); /* after a fence that failed, this would stand in for a late rank */
-    atomic_uint *arrivals = &crew->tally->arrivals;
+    atomic_uint *arrivals = &crew->control->arrivals;
     const unsigned all = win->barriers * (unsigned)crew->size;
     if (crew->round_count) {
         TRY(epoch_await_count(win, -1, arrivals, all - 1, false));
@@ -135,23 +121,64 @@ static oriel_status_t meet(struct oriel_win *win)
     }
     /* Release hands this rank's stores over; the others' loads acquire them. */
     atomic_fetch_add_explicit(arrivals, 1, memory_order_release);
-    TRY(epoch_await_count(win, -1, arrivals, all, win->hub.ranks == 2));
-    if (win->hub.all_direct)
-        return ORIEL_OK;
-    win->last_batches += atomic_exchange_explicit(due_to(win, crew->seat), 0, memory_order_relaxed);
-    return epoch_await_count(win, -1, &win->hub.control->last_batches, win->last_batches, false);
+    return epoch_await_count(win, -1, arrivals, all, win->hub.ranks == 2);
+}
+
+static oriel_status_t await_last_batches(struct oriel_win *win)
+{
+    struct hub *hub = &win->hub;
+    win->last_batches += due_take(win->crew.control, hub->ranks, hub->rank, win->barriers);
+    return epoch_await_count(win, -1, &hub->control->last_batches, win->last_batches, false);
+}
+
+static struct target *first_unvouched(struct hub *hub)
+{
+    LIST_EACH (node, &hub->busy)
+        if (OWNER(node, struct target, busy)->unvouched)
+            return OWNER(node, struct target, busy);
+    return NULL;
+}
+
+static oriel_status_t complete_at_origin(struct hub *hub)
+{
+    oriel_status_t status = ORIEL_OK;
+    for (struct target *target; (target = first_unvouched(hub));) /* a wait may change the list */
+        status = first_error(status, hub_complete(hub, target, verdict_scope(target)));
+    return first_error(status, hub_complete(hub, NULL, SCOPE_SENT));
+}
+
+/* A target whose last batch was an earlier fence's has served all, and need cost no more. */
+static void tidy_targets(struct oriel_win *win, bool has_met)
+{
+    LIST_EACH (node, &win->hub.busy) {
+        struct target *target = OWNER(node, struct target, busy);
+        target->holds_batch = false;
+        race_end_lap(target);
+        if (has_met && win->has_dues && is_closed(target) &&
+            target->fenced != hub_fences(&win->hub) && !target->fault.status)
+            list_remove(node);
+    }
 }
 
 static oriel_status_t barrier(struct oriel_win *win)
 {
+    /* After a failure, a rank must not stand in for a late one, nor write to a freed leader. */
+    oriel_status_t met = check_members(win), status = ORIEL_OK;
     win->barriers++;
     if (win->hub.all_direct)
-        return meet(win);
-    struct spared spared;
-    spared.count = 0; /* an initializer would clear the list too */
-    oriel_status_t status = complete_others(win, &spared);
-    status = first_error(status, meet(win));
-    return first_error(status, complete_spared(&spared));
+        return met == ORIEL_OK ? meet(win) : met;
+    worker_enter();
+    if (!win->has_dues)
+        status = complete_operations(win);
+    else if (met == ORIEL_OK)
+        send_last_batches(win);
+    worker_leave();
+    met = met == ORIEL_OK ? meet(win) : met;
+    met = met == ORIEL_OK ? await_last_batches(win) : met;
+    worker_enter();
+    status = first_error(first_error(status, met), complete_at_origin(&win->hub));
+    tidy_targets(win, met == ORIEL_OK);
+    return worker_leave_with(status);
 }
 
 oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)

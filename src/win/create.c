@@ -23,7 +23,7 @@ struct site {
 
 struct readiness {
     struct vote vote;
-    uint64_t misses_tally;
+    uint64_t misses_leader;
 };
 
 struct creation {
@@ -149,6 +149,8 @@ static oriel_status_t choose_paths(struct creation *creation)
     creation->shows = here > 1 && direct && !creation->shares && !(hub->paths & ORIEL_PATH_RDMA);
     /* Nothing could hold back RDMA, or the loads and stores in a shared window. */
     win->lazy = !(hub->paths & ORIEL_PATH_RDMA) && !shared;
+    /* Without a thread, a target that has left its fence sends none of the replies that it owes. */
+    win->has_dues = win->lazy && !hub->all_direct && (have_threads || hub->ranks == 2);
     return ORIEL_OK;
 }
 
@@ -158,8 +160,8 @@ static oriel_status_t allocate(struct creation *creation)
     struct hub *hub = &win->hub;
     const size_t control_bytes = counters_offset(hub->ranks) + hub->counters * sizeof(uint64_t);
     size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
-    /* Views and tallies are only short cuts, so user memory needs no room in /dev/shm. */
-    const bool is_wanted = creation->shows || (win->crew.size > 1 && !win->crew.seat);
+    /* Views and crews are only short cuts, so user memory needs no room in /dev/shm. */
+    const bool is_wanted = creation->shows || (win->crew.size > 1 && win->crew.leader == hub->rank);
     if (creation->shares || !is_wanted || !segment_is_cheap(control_bytes) ||
         segment_alloc(control_bytes, CACHE_LINE, true, &win->control) != ORIEL_OK)
         TRY(segment_alloc(control_bytes, CACHE_LINE, creation->shares, &win->control));
@@ -246,16 +248,16 @@ static oriel_status_t find_crew(struct creation *creation)
     return ORIEL_OK;
 }
 
-/* NULL if it cannot be had. */
-static struct tally *find_tally(const struct creation *creation)
+/* NULL if its control words cannot be had. */
+static struct control *find_leader(const struct creation *creation)
 {
     const struct oriel_win *win = creation->win;
-    const int leader = win->crew.members[0];
-    struct control *control =
-        creation->shares
-            ? hub_target(&win->hub, leader)->control
-            : (struct control *)(void *)place_in_arena(&creation->sites[leader].control);
-    return control ? &control->tally : NULL;
+    const int leader = win->crew.leader;
+    if (leader == win->hub.rank)
+        return (struct control *)(void *)win->control.memory;
+    return creation->shares
+               ? hub_target(&win->hub, leader)->control
+               : (struct control *)(void *)place_in_arena(&creation->sites[leader].control);
 }
 
 static oriel_status_t prepare(struct creation *creation)
@@ -274,25 +276,26 @@ static oriel_status_t connect_up(struct creation *creation)
     TRY(creation->shares ? map_neighbours(creation) : ORIEL_OK);
     TRY(creation->contiguous ? expose(creation) : ORIEL_OK);
     TRY(make_direct(&win->hub, win->hub.rank, win->control.memory, win->whole.memory));
-    if (win->crew.size > 1)
-        win->crew.tally = find_tally(creation);
+    win->crew.control = find_leader(creation);
     /* From here on the window is served: others may be out of the last round before this rank. */
     win->hub.control = (struct control *)(void *)win->control.memory;
     return ORIEL_OK;
 }
 
-/* If one rank misses its tally, all do without crews. */
+/* If one rank misses its leader, all do without crews. */
 static oriel_status_t get_ready(struct creation *creation, oriel_status_t status)
 {
     struct oriel_win *win = creation->win;
     status = status == ORIEL_OK ? connect_up(creation) : status;
-    struct readiness mine = {.misses_tally = win->crew.size > 1 && !win->crew.tally}, *all = NULL;
+    struct readiness mine = {.misses_leader = !win->crew.control}, *all = NULL;
     TRY(agree(creation->team, status, &mine.vote, sizeof mine, &all));
     for (int rank = 0; rank < win->hub.ranks; rank++)
-        mine.misses_tally |= all[rank].misses_tally;
+        mine.misses_leader |= all[rank].misses_leader;
     free(all);
-    if (mine.misses_tally)
+    if (mine.misses_leader) {
         crew_of_one(&win->crew, win->hub.rank, win->hub.ranks);
+        win->crew.control = win->hub.control;
+    }
     return ORIEL_OK;
 }
 

@@ -6,74 +6,78 @@ struct resident {
     int rank;
 };
 
-static int by_rank(const void *left, const void *right)
+static int by_host_and_rank(const void *left, const void *right)
 {
-    return ((const struct resident *)left)->rank - ((const struct resident *)right)->rank;
-}
-
-static int by_host(const void *left, const void *right)
-{
-    const int order = by_key(left, right);
-    return order ? order : by_rank(left, right);
+    const struct resident *a = left, *b = right;
+    return a->host != b->host ? by_key(left, right) : a->rank - b->rank;
 }
 
 /* In round k a leader tells the one 2^k places on. Without a list, every rank is one. */
-static void plan_rounds(struct crew *crew, const struct resident *leaders, int count, int own)
+static void plan_rounds(struct crew *crew, const struct resident *leaders)
 {
-    for (int64_t distance = 1; distance < count; distance *= 2) {
-        const int to = (int)((own + distance) % count),
-                  from = (int)((own - distance + count) % count);
+    for (int64_t distance = 1; distance < crew->count; distance *= 2) {
+        const int to = (int)((crew->own + distance) % crew->count),
+                  from = (int)((crew->own - distance + crew->count) % crew->count);
         crew->rounds[crew->round_count++] =
             leaders ? (struct round){leaders[to].rank, leaders[from].rank}
                     : (struct round){to, from};
     }
 }
 
+void crew_release(struct crew *crew)
+{
+    free(crew->numbers);
+    crew->numbers = NULL;
+    crew->size = crew->count = crew->round_count = 0;
+}
+
 void crew_of_one(struct crew *crew, int rank, int ranks)
 {
-    *crew = (struct crew){.members = {rank}, .size = 1};
-    plan_rounds(crew, NULL, ranks, rank);
+    crew_release(crew);
+    crew->size = 1;
+    crew->leader = crew->own = rank;
+    crew->count = ranks;
+    plan_rounds(crew, NULL);
 }
 
-static int crew_size_at(const struct resident *first, int left)
+static void find_leaders(struct resident *all, int ranks, int *leader_of)
 {
-    int size = 1;
-    while (size < MIN(left, CREW_MOST) && first[size].host == first->host)
-        size++;
-    return size;
+    qsort(all, (size_t)ranks, sizeof *all, by_host_and_rank);
+    for (int at = 0, first = 0; at < ranks; at++) {
+        if (all[at].host != all[first].host || at - first == CREW_MOST)
+            first = at;
+        leader_of[all[at].rank] = all[first].rank;
+    }
 }
 
-static void join_if_member(struct crew *crew, int rank, const struct resident *first, int size)
+/* Turns each rank's leader into the number of its crew, and lists the leaders. */
+static void number_crews(struct crew *crew, int ranks, struct resident *leaders)
 {
-    const struct resident *self =
-        bsearch(&(struct resident){.rank = rank}, first, (size_t)size, sizeof *first, by_rank);
-    if (!self)
-        return;
-    *crew = (struct crew){.size = size, .seat = (int)(self - first)};
-    for (int seat = 0; seat < size; seat++)
-        crew->members[seat] = first[seat].rank;
+    for (int rank = 0; rank < ranks; rank++) {
+        const int leader = crew->numbers[rank];
+        crew->size += leader == crew->leader;
+        if (leader == rank)
+            leaders[crew->count].rank = rank;
+        crew->numbers[rank] = leader == rank ? crew->count++ : crew->numbers[leader];
+    }
+    crew->own = crew->numbers[crew->leader];
 }
 
 oriel_status_t crew_form(struct crew *crew, int rank, int ranks, const uint64_t *hosts,
                          size_t stride)
 {
-    struct resident *all = malloc((size_t)ranks * sizeof *all);
+    crew_release(crew);
+    crew->numbers = calloc((size_t)ranks, sizeof *crew->numbers);
+    struct resident *all = crew->numbers ? calloc((size_t)ranks, sizeof *all) : NULL;
     if (!all)
         return OUT_OF_MEMORY("a table of ranks");
     for (int i = 0; i < ranks; i++)
         all[i] = (struct resident){hosts[(size_t)i * stride / sizeof *hosts], i};
-    qsort(all, (size_t)ranks, sizeof *all, by_host);
-    int leaders = 0, own = 0; /* the leaders move to the front */
-    for (int at = 0, size = 0; at < ranks; at += size) {
-        size = crew_size_at(all + at, ranks - at);
-        join_if_member(crew, rank, all + at, size);
-        own += all[at].rank < rank;
-        all[leaders++] = all[at];
-    }
-    /* In the order of ranks, a neighbour's operations are the most likely to ride on a round. */
-    qsort(all, (size_t)leaders, sizeof *all, by_rank);
-    if (crew->seat == 0)
-        plan_rounds(crew, all, leaders, own);
+    find_leaders(all, ranks, crew->numbers);
+    crew->leader = crew->numbers[rank];
+    number_crews(crew, ranks, all);
+    if (crew->leader == rank)
+        plan_rounds(crew, all);
     free(all);
     return ORIEL_OK;
 }

@@ -55,6 +55,7 @@ void window_destroy(struct oriel_win *win)
     region_close(&win->whole, &win->public_copy);
     segment_free(&win->data);
     segment_free(&win->control);
+    crew_release(&win->crew);
     free(win->mapped);
     free(win->no_locks);
     free(win->started.ranks);

@@ -23,8 +23,9 @@ struct oriel_win {
     atomic_bool fence_used; /* an operation has followed the last fence */
     bool unchecked;         /* the lock-all or start had NOCHECK */
     bool exposed;
-    bool lazy;  /* a fence need not wait for other ranks' operations: the targets hold them back */
-    bool gated; /* after such a fence, direct origins must look whether a target has finished it */
+    bool lazy; /* a fence need not wait for other ranks' operations: the targets hold them back */
+    bool has_dues; /* nor for acknowledgements */
+    bool gated; /* after a lazy fence, direct origins must look whether a target has finished it */
     unsigned barriers;
     unsigned last_batches; /* that those have had to wait for here */
     struct group started, posted;

@@ -5,18 +5,18 @@
 
 #include <sys/resource.h>
 
-enum { FENCES = 200 };
+enum { FENCES = 200, NOBODY = -1 };
 
 /* Closes the window. Rounded, since a few come early, or only ask who is alive. */
-static long messages_per_epoch(window_t w, bool puts)
+static long messages_per_epoch(window_t w, int target)
 {
     OK(oriel_win_fence(0, w.win));
     const long before = fabric_counts().messages;
     for (int64_t round = 1; round <= FENCES; round++) {
-        if (puts)
-            put_word(&w, &round, right, round % 2);
+        if (target != NOBODY)
+            put_word(&w, &round, target, round % 2);
         OK(oriel_win_fence(0, w.win));
-        CHECK_EQ(w.words[round % 2], puts * round);
+        CHECK_EQ(w.words[round % 2], target == NOBODY ? 0 : round);
     }
     const long messages = fabric_counts().messages - before;
     window_close(&w);
@@ -35,7 +35,7 @@ static window_t open_user_memory(void)
 }
 
 /* It comes first, since a leader's shared memory stays mapped once it has been opened. */
-CASE(fences, one_rank_that_cannot_open_the_tally_makes_all_do_without, .min_ranks = 16)
+CASE(fences, one_rank_that_cannot_map_its_leader_makes_all_do_without_crews, .min_ranks = 16)
 {
     struct rlimit usual;
     barrier(); /* makes the links */
@@ -44,20 +44,40 @@ CASE(fences, one_rank_that_cannot_open_the_tally_makes_all_do_without, .min_rank
         CHECK_EQ(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, usual.rlim_max}), 0);
     const window_t w = open_user_memory();
     CHECK_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
-    CHECK_EQ(messages_per_epoch(w, true), rounds());
+    CHECK_EQ(messages_per_epoch(w, right), rounds());
 }
 
 /* Ranks alternate between two hosts, so 0 and 1 are the leaders. */
 CASE(fences, without_operations_only_leaders_send, .min_ranks = 16)
 {
-    CHECK_EQ(messages_per_epoch(open_user_memory(), false),
+    CHECK_EQ(messages_per_epoch(open_user_memory(), NOBODY),
              fabric_sees_all() ? rounds() : !one_host && rank < 2);
 }
 
-/* Between hosts each rank also answers its left; but rank 0's put rides, so rank 1 need not. */
-CASE(fences, operations_on_members_and_partners_need_no_answer, .min_ranks = 16)
+/* With crews of one, the right neighbour is a partner. On two hosts, rank 1 is rank 0's. */
+CASE(fences, puts_need_no_answer_and_ride_on_a_round_to_a_partner, .min_ranks = 16)
 {
-    CHECK_EQ(messages_per_epoch(open_user_memory(), true), fabric_sees_all() ? rounds()
-                                                           : one_host        ? 1
-                                                                             : 2);
+    const bool has_crews = !fabric_sees_all();
+    CHECK_EQ(messages_per_epoch(open_user_memory(), right),
+             has_crews ? 1 + (!one_host && rank == 1) : rounds());
+    CHECK_EQ(messages_per_epoch(open_user_memory(), left),
+             has_crews ? 1 + (!one_host && rank == 0) : 1 + rounds());
+}
+
+/* Each rank answers one put with a refusal and an acknowledgement. Nobody asks for more. */
+CASE(fences, only_a_target_without_a_key_is_asked_for_its_verdict, .min_ranks = 16)
+{
+    flavor = ORIEL_FLAVOR_DYNAMIC;
+    window_t w = window_open(2 * sizeof(int64_t), NULL);
+    OK(oriel_win_fence(0, w.win));
+    const long before = fabric_counts().messages;
+    for (int64_t round = 1; round <= FENCES; round++) {
+        put_word(&w, &round, left, round % 2);
+        put_word(&w, &round, right, 2);
+        REFUSED(oriel_win_fence(0, w.win), ORIEL_ERR_RANGE, "outside the memory attached");
+        CHECK_EQ(w.words[round % 2], round);
+    }
+    const long messages = (fabric_counts().messages - before + FENCES / 2) / FENCES;
+    CHECK(messages <= (fabric_sees_all() ? rounds() + 3 : 5));
+    window_close(&w);
 }

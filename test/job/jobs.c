@@ -141,12 +141,17 @@ Test(crowd, fences)
                        .hosts = 2});
 }
 
-/* Above 64 ranks, a lock's bitmaps have a second word, counts are packed, and crews are three. */
+/* Above 64 ranks, a lock's bitmaps have a second word, and the counts of posts are packed. */
 Test(crowd, beyond_64_ranks)
 {
     job_passes((job_t){"test/job/cases --flavor allocate 'active/*' 'passive/*' 'counters/stay*'",
                        .ranks = 66, .env = ANY, .seconds = 600});
-    job_passes((job_t){"test/job/cases --flavor dynamic 'active/*fence*'", .ranks = 66, .env = ANY,
+}
+
+/* Each host has two crews, whose leaders are direct to one another if memory is allocated. */
+Test(crowd, four_crews)
+{
+    job_passes((job_t){"test/job/cases 'active/*fence*'", .ranks = 66, .env = ANY, .hosts = 2,
                        .seconds = 600});
 }
 
