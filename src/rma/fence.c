@@ -18,6 +18,7 @@ static void send_last_batch(struct target *target)
 {
     batch_ship(target, BATCH_FENCE | verdict_flag(target));
     target->closed = target->shipped;
+    target->holds_batch = false;
 }
 
 static bool is_closed(const struct target *target)
@@ -152,7 +153,7 @@ static void tidy_targets(struct oriel_win *win, bool has_met)
 {
     LIST_EACH (node, &win->hub.busy) {
         struct target *target = OWNER(node, struct target, busy);
-        target->holds_batch = false;
+        target->holds_batch = false; /* if a failure has cut the rounds short */
         race_end_lap(target);
         if (has_met && win->has_dues && is_closed(target) &&
             target->fenced != hub_fences(&win->hub) && !target->fault.status)

@@ -202,3 +202,25 @@ CASE(active, the_kinds_of_epoch_follow_one_another, .each_flavor = true)
     }
     window_close(&w);
 }
+
+/* A put waits for its fence's message. Later, only a poll sends a get that follows another. */
+CASE(active, a_request_after_a_fence_needs_no_flush, .each_flavor = true)
+{
+    window_t w = window_open(8, NULL);
+    const int64_t sent = 5;
+    int64_t fetched[2] = {0};
+    oriel_request_t requests[2];
+    open_fence(&w);
+    put_word(&w, &sent, right, 0);
+    close_fence(&w);
+    OK(oriel_win_lock(ORIEL_LOCK_SHARED, right, ORIEL_MODE_NOCHECK, w.win));
+    for (int i = 0; i < 2; i++)
+        OK(oriel_rget(&fetched[i], 1, ORIEL_INT64, right, word_at(&w, right, 0), 1, ORIEL_INT64,
+                      w.win, &requests[i]));
+    for (int i = 0; i < 2; i++) {
+        OK(oriel_request_wait(&requests[i]));
+        CHECK_EQ(fetched[i], sent);
+    }
+    OK(oriel_win_unlock(right, w.win));
+    window_close(&w);
+}
