@@ -59,6 +59,26 @@ static oriel_status_t locate(struct target *target, uintptr_t at, size_t span, s
                 target->rank, (size_t)at);
 }
 
+static uint8_t kinds_of(struct action action)
+{
+    return (action_fetches(action) ? KIND_READS : 0) | (action_sends(action) ? KIND_WRITES : 0);
+}
+
+/* No wait may lie between this and the atomic: another thread would find nothing unfinished. */
+static void note_unfinished(struct target *target, struct action action, uintptr_t at, size_t span)
+{
+    struct range *earlier = &target->atomic_range;
+    uintptr_t low = at, high = at + span;
+    if (target_reached(target, SCOPE_RDMA, UINT64_MAX)) {
+        target->atomic_kinds = 0;
+    } else if (target->atomic_kinds) {
+        high = MAX(high, earlier->start + earlier->size);
+        low = MIN(low, earlier->start);
+    }
+    *earlier = (struct range){low, high - low};
+    target->atomic_kinds |= kinds_of(action);
+}
+
 /* `operands` holds one element, or two for a compare-and-swap, or is NULL for 0. */
 static oriel_status_t issue(struct target *target, struct action action, enum atomic_kind kind,
                             uintptr_t at, const char *operands, void *result)
@@ -68,6 +88,7 @@ static oriel_status_t issue(struct target *target, struct action action, enum at
     struct transfer *transfer = NULL;
     struct remote word;
     TRY(locate(target, at, span, &word));
+    note_unfinished(target, action, at, span);
     if (!replies)
         TRY(rdma_cover(target, word));
     TRY(transfer_new(target, &transfer));
@@ -110,10 +131,9 @@ static oriel_status_t emulate(struct target *target, struct action action, uintp
 static oriel_status_t keep_order(struct target *target, struct action action,
                                  const struct piece *piece)
 {
-    const uint8_t kinds =
-        (action_fetches(action) ? KIND_READS : 0) | (action_sends(action) ? KIND_WRITES : 0);
+    const uint8_t kinds = kinds_of(action);
     const struct side *side = &piece->side[SIDE_TARGET];
-    struct range *earlier = &target->atomic_range;
+    const struct range *earlier = &target->atomic_range;
     ptrdiff_t low = (ptrdiff_t)side->at, high = low + (ptrdiff_t)piece->bytes;
     span_repeat(&low, &high, piece->blocks, side->stride);
     /* After a read the bits are RAR and WAR; after a write, their left neighbours. */
@@ -124,14 +144,6 @@ static oriel_status_t keep_order(struct target *target, struct action action,
     if (conflicts & target->hub->ordering && (uintptr_t)low < earlier->start + earlier->size &&
         earlier->start < (uintptr_t)high)
         TRY(target_wait(target, SCOPE_RDMA, tickets));
-    if (target_reached(target, SCOPE_RDMA, UINT64_MAX)) {
-        target->atomic_kinds = 0;
-    } else if (target->atomic_kinds) {
-        high = MAX(high, (ptrdiff_t)(earlier->start + earlier->size));
-        low = MIN(low, (ptrdiff_t)earlier->start);
-    }
-    *earlier = (struct range){(uintptr_t)low, (size_t)(high - low)};
-    target->atomic_kinds |= kinds;
     return ORIEL_OK;
 }
 

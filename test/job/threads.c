@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Calls from several threads at once. */
+#include "fabric.h"
 #include "support/window.h"
 
 #include <pthread.h>
@@ -205,5 +206,48 @@ CASE(threads, each_has_its_own_last_error)
 {
     shared = window_open_locked(8, NULL);
     in_threads(fail_differently);
+    window_close_locked(&shared);
+}
+
+static ptrdiff_t keyless_word;
+
+static void *take_two_tickets(void *tickets)
+{
+    const int64_t one = 1;
+    int64_t *taken = tickets;
+    for (int i = 0; i < 2; i++)
+        OK(oriel_fetch_and_op(&one, &taken[i], ORIEL_INT64, 1, keyless_word, ORIEL_SUM,
+                              shared.win));
+    CHECK_EQ(taken[0], 0); /* UCP keeps no order, so the second must have waited for the first */
+    return NULL;
+}
+
+CASE(threads, an_atomic_that_waits_for_its_key_keeps_its_order_though_another_passes,
+     .min_ranks = 2)
+{
+    static int64_t counter;
+    int64_t tickets[2] = {-1, -1};
+    ptrdiff_t words[ranks];
+    pthread_t thread;
+    counter = 0;
+    flavor = ORIEL_FLAVOR_DYNAMIC;
+    shared = window_open_locked(8, NULL);
+    OK(oriel_win_attach(shared.win, &counter, sizeof counter));
+    OK(oriel_team_allgather(&(ptrdiff_t){(ptrdiff_t)&counter}, words, sizeof *words, world));
+    keyless_word = words[1];
+    if (rank == 0 && window_has_ucp_atomics(&shared) && fabric_sees_all()) {
+        const int64_t one = 1;
+        CHECK_EQ(fetch_word(&shared, 1, 1, 0, ORIEL_SUM), 0);
+        fabric_hold();
+        CHECK_EQ(pthread_create(&thread, NULL, take_two_tickets, tickets), 0);
+        fabric_catch();
+        accumulate_word(&shared, &one, 1, 0, ORIEL_SUM);
+        fabric_release();
+        CHECK_EQ(pthread_join(thread, NULL), 0);
+        OK(oriel_win_flush(1, shared.win));
+        CHECK_EQ(tickets[1], 1);
+    }
+    barrier();
+    OK(oriel_win_detach(shared.win, &counter));
     window_close_locked(&shared);
 }
