@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Making a window, in rounds: what each rank asks for, where its memory is if others may map that,
- * that it is ready and, for RDMA, its key. Each round carries the outcome of the local work
- * before it, so all ranks fail together.
+ * Making a window, in rounds: what each rank asks for, where its memory is if Oriel allocates that,
+ * that it is ready and, for RDMA, its key. Each round carries the outcome of the local work before
+ * it, so all ranks fail together.
  */
 #include "path/direct.h"
 #include "win/window.h"
@@ -10,6 +10,7 @@
 struct wish {
     struct info_summary info;
     struct extent extent;
+    struct place control; /* or all zero */
     uint64_t host, cores;
     uint32_t port;
     uint8_t flavor, paths;
@@ -31,10 +32,11 @@ struct creation {
     struct port *team;
     struct wish *wishes;
     struct site *sites;
-    bool shares; /* memory, with other ranks of this host */
-    bool shows;  /* only its control words, for their views */
-    bool has_crews;
-    bool contiguous; /* rank 0 allocates for all */
+    bool shares;          /* memory, with other ranks of this host */
+    bool shows;           /* only its control words, for their views */
+    bool contiguous;      /* rank 0 allocates for all */
+    bool has_moved;       /* its control words, from where its wish said */
+    size_t offered_bytes; /* of the control words in the wish */
 };
 
 static bool allocates(oriel_flavor_t flavor)
@@ -42,7 +44,25 @@ static bool allocates(oriel_flavor_t flavor)
     return flavor == ORIEL_FLAVOR_ALLOCATE || flavor == ORIEL_FLAVOR_SHARED;
 }
 
-static oriel_status_t begin(struct creation *creation, const struct wish *wish, void *base,
+/* For two ranks with user memory, the message that carries their operations is the faster. */
+static bool may_have_crews(const struct oriel_win *win, unsigned paths)
+{
+    return paths & ORIEL_PATH_DIRECT && (win->hub.ranks > 2 || allocates(win->flavor));
+}
+
+static size_t control_bytes(const struct oriel_win *win)
+{
+    return counters_offset(win->hub.ranks) + win->info.value[KEY_COUNTERS] * sizeof(uint64_t);
+}
+
+/* Views and crews are only short cuts, so user memory needs no room in /dev/shm. */
+static void share_control_if_cheap(struct oriel_win *win)
+{
+    if (segment_is_cheap(control_bytes(win)))
+        (void)segment_alloc(control_bytes(win), CACHE_LINE, true, &win->control);
+}
+
+static oriel_status_t begin(struct creation *creation, struct wish *wish, void *base,
                             const struct info *info)
 {
     if (wish->extent.size > PTRDIFF_MAX || wish->extent.unit > PTRDIFF_MAX)
@@ -59,7 +79,13 @@ static oriel_status_t begin(struct creation *creation, const struct wish *wish, 
     win->hub.dynamic = wish->flavor == ORIEL_FLAVOR_DYNAMIC;
     win->base = base;
     win->info = *info;
-    return hub_open(&win->hub, creation->team->roster);
+    TRY(hub_open(&win->hub, creation->team->roster));
+    /* Any rank may turn out to lead a crew. With user memory, no later round would say where. */
+    if (!allocates(win->flavor) && may_have_crews(win, wish->paths))
+        share_control_if_cheap(win);
+    wish->control = win->control.place;
+    creation->offered_bytes = control_bytes(win);
+    return ORIEL_OK;
 }
 
 static oriel_status_t check_same(struct creation *creation, enum info_key key, bool *same)
@@ -158,16 +184,18 @@ static oriel_status_t allocate(struct creation *creation)
 {
     struct oriel_win *win = creation->win;
     struct hub *hub = &win->hub;
-    const size_t control_bytes = counters_offset(hub->ranks) + hub->counters * sizeof(uint64_t);
     size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
-    /* Views and crews are only short cuts, so user memory needs no room in /dev/shm. */
-    const bool is_wanted = creation->shows || (win->crew.size > 1 && win->crew.leader == hub->rank);
-    if (creation->shares || !is_wanted || !segment_is_cheap(control_bytes) ||
-        segment_alloc(control_bytes, CACHE_LINE, true, &win->control) != ORIEL_OK)
-        TRY(segment_alloc(control_bytes, CACHE_LINE, creation->shares, &win->control));
+    if (win->control.memory && creation->offered_bytes != control_bytes(win)) {
+        segment_free(&win->control); /* the ranks have agreed on other counters */
+        creation->has_moved = true;
+    }
+    if (creation->shows && !win->control.memory)
+        share_control_if_cheap(win);
+    if (!win->control.memory)
+        TRY(segment_alloc(control_bytes(win), CACHE_LINE, creation->shares, &win->control));
     if (creation->shows)
         hub->control_place = win->control.place;
-    memset(win->control.memory, 0, control_bytes);
+    memset(win->control.memory, 0, control_bytes(win));
     if (!allocates(win->flavor))
         return ORIEL_OK;
     for (int rank = 0; creation->contiguous && hub->rank == 0 && rank < hub->ranks; rank++)
@@ -228,23 +256,14 @@ static oriel_status_t map_neighbours(struct creation *creation)
     return ORIEL_OK;
 }
 
-/* For two ranks with user memory, the message that carries their operations is the faster. */
-static bool wants_crews(const struct creation *creation)
-{
-    const int ranks = creation->team->roster->size;
-    unsigned paths = ORIEL_PATH_DIRECT;
-    for (int rank = 0; rank < ranks; rank++)
-        paths &= creation->wishes[rank].paths;
-    return paths && (ranks > 2 || allocates(creation->win->flavor));
-}
-
 static oriel_status_t find_crew(struct creation *creation)
 {
     struct oriel_win *win = creation->win;
-    if (creation->has_crews)
-        return crew_form(&win->crew, win->hub.rank, win->hub.ranks, &creation->wishes->host,
+    const struct hub *hub = &win->hub;
+    if (may_have_crews(win, hub->paths))
+        return crew_form(&win->crew, hub->rank, hub->ranks, &creation->wishes->host,
                          sizeof(struct wish));
-    crew_of_one(&win->crew, win->hub.rank, win->hub.ranks);
+    crew_of_one(&win->crew, hub->rank, hub->ranks);
     return ORIEL_OK;
 }
 
@@ -257,7 +276,7 @@ static struct control *find_leader(const struct creation *creation)
         return (struct control *)(void *)win->control.memory;
     return creation->shares
                ? hub_target(&win->hub, leader)->control
-               : (struct control *)(void *)place_in_arena(&creation->sites[leader].control);
+               : (struct control *)(void *)place_in_arena(&creation->wishes[leader].control);
 }
 
 static oriel_status_t prepare(struct creation *creation)
@@ -287,7 +306,8 @@ static oriel_status_t get_ready(struct creation *creation, oriel_status_t status
 {
     struct oriel_win *win = creation->win;
     status = status == ORIEL_OK ? connect_up(creation) : status;
-    struct readiness mine = {.misses_leader = !win->crew.control}, *all = NULL;
+    struct readiness mine = {.misses_leader = creation->has_moved || !win->crew.control},
+                     *all = NULL;
     TRY(agree(creation->team, status, &mine.vote, sizeof mine, &all));
     for (int rank = 0; rank < win->hub.ranks; rank++)
         mine.misses_leader |= all[rank].misses_leader;
@@ -335,9 +355,8 @@ static oriel_status_t run_rounds(struct creation *creation, oriel_status_t statu
     TRY(agree(creation->team, status, &wish->info.vote, sizeof *wish, &creation->wishes));
     REQUIRE(win);
     TRY(check_flavors(creation)); /* the same on all ranks, whose next rounds would not match */
-    creation->has_crews = wants_crews(creation);
     status = prepare(creation);
-    if (allocates(win->flavor) || creation->has_crews) {
+    if (allocates(win->flavor)) {
         struct site site = {.control = win->control.place,
                             .data = win->separate ? win->public_copy.place : win->data.place};
         TRY(agree(creation->team, status, &site.vote, sizeof site, &creation->sites));

@@ -81,3 +81,13 @@ CASE(fences, only_a_target_without_a_key_is_asked_for_its_verdict, .min_ranks = 
     CHECK(messages <= (fabric_sees_all() ? rounds() + 3 : 5));
     window_close(&w);
 }
+
+/* The other ranks have mapped rank 0's first control words, which have no room for counters. */
+CASE(fences, a_leader_whose_counters_are_overruled_makes_all_do_without_crews, .min_ranks = 16)
+{
+    flavor = ORIEL_FLAVOR_CREATE;
+    const window_t w =
+        window_open(2 * sizeof(int64_t), INFO({"oriel_info_mismatch", "safest"},
+                                              {"oriel_counters", rank ? "1000" : "1"}));
+    CHECK_EQ(messages_per_epoch(w, right), rounds());
+}
