@@ -14,10 +14,13 @@ enum {
     COPIES_PER_CLOCK = 7, /* while all are fast: timing takes as long as copying 4 KiB */
 };
 
-/* Bytes per nanosecond. Zen 3 fills over 20 for a neighbour, and 5.5 for a distant core. */
+/*
+ * Bytes per nanosecond. Zen 3 and 4 fill over 20 for a neighbour at best, and 2 to 6 for a distant
+ * core. Zen 4 often fills only 9 for a neighbour, and past the caches about 15 for any.
+ */
 static unsigned slow_rate(void)
 {
-    return CPU_IS("amd") ? 8 : 4;
+    return CPU_IS("amdfam19h") ? 14 : CPU_IS("amd") ? 8 : 4;
 }
 
 void fragment_fill(struct peer *reader, char *fragment, const char *data, size_t bytes)
