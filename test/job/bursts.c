@@ -37,7 +37,7 @@ static void get_burst(const window_t *w, unsigned char *data, size_t blocks)
 static size_t draw_bytes(uint64_t *seed, size_t at)
 {
     static const size_t mosts[] = {64,       4 << 10,  16 << 10,  40 << 10,
-                                   40 << 10, 40 << 10, 140 << 10, 500 << 10};
+                                   40 << 10, 40 << 10, 140 << 10, 750 << 10};
     const size_t most = mosts[next_random(seed) % COUNT(mosts)];
     const size_t bytes = (most - next_random(seed) % (most / 2)) & ~(size_t)7;
     return bytes < SPACE - at ? bytes : SPACE - at;
