@@ -143,6 +143,7 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     record_write(parcel, action, &piece, way);
     parcel->refers = may_refer && piece.bytes > target->peer->tail;
     if (landing) {
+        target->has_given_much |= target->peer->gathers && piece.bytes > target->peer->tail;
         landing->rest = piece;
         landing_start(target, landing, action, piece.bytes * piece.blocks);
     }

@@ -138,6 +138,7 @@ struct target {
     unsigned fenced;                /* this rank's count of fences at its last batch */
     bool reached;                   /* reach.c has begun a burst, which the next flush ends */
     bool has_paused;                /* no batch has followed the last flush */
+    bool has_given_much;            /* a get of several TCP fragments, since its last early batch */
     uint8_t burst_blocks;           /* since the last flush: see joins_burst() */
     struct small_copies small_copies;
     unsigned misses; /* of a key, in reach.c */

@@ -351,6 +351,11 @@ void batch_receive(struct target *origin, const struct message *message);
 /* Serves the batches that had to wait. */
 void batches_resume(struct target *origin);
 void hub_resume(struct hub *hub);
+/*
+ * The same, but a rank from which this one has fetched much waits for the next poll. In an exchange
+ * it then has this rank's gets to answer while its own are answered, and not afterwards.
+ */
+void hub_resume_before_gets(struct hub *hub);
 
 /* mark.c: peer marks. */
 

@@ -106,3 +106,12 @@ void hub_resume(struct hub *hub)
     LIST_EACH (node, &hub->stalled)
         batches_resume(OWNER(node, struct target, stalled));
 }
+
+void hub_resume_before_gets(struct hub *hub)
+{
+    LIST_EACH (node, &hub->stalled) {
+        struct target *origin = OWNER(node, struct target, stalled);
+        (origin->has_given_much ? target_stir : batches_resume)(origin);
+        origin->has_given_much = false;
+    }
+}

@@ -42,12 +42,12 @@ oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *c
     }
 }
 
-void epoch_open_to_messages(struct oriel_win *win)
+void epoch_open_to_messages(struct oriel_win *win, bool gets_may_follow)
 {
     if (win->hub.all_direct)
         return;
     worker_enter();
-    hub_resume(&win->hub);
+    (gets_may_follow && !worker.thread_asleep ? hub_resume_before_gets : hub_resume)(&win->hub);
     worker_leave();
 }
 

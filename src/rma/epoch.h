@@ -146,7 +146,7 @@ static inline bool wants_vouching(const struct oriel_win *win)
 }
 
 /* Serves the batches that waited for a post or a fence of this rank. */
-void epoch_open_to_messages(struct oriel_win *win);
+void epoch_open_to_messages(struct oriel_win *win, bool gets_may_follow);
 
 /* Whether all that was issued to the target, or with NULL to all, is known to be complete. */
 INLINE bool settled_directly(const struct hub *hub, const struct target *target, enum scope scope)

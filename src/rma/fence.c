@@ -204,6 +204,6 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
     win->gated = status == ORIEL_OK && (skips || (win->lazy && !hub->all_direct));
     atomic_store_explicit(&win->fence_used, false, memory_order_relaxed);
     epoch_turn(win, assertions & ORIEL_MODE_NOSUCCEED ? ACCESS_NONE : ACCESS_FENCE);
-    epoch_open_to_messages(win);
+    epoch_open_to_messages(win, !(assertions & ORIEL_MODE_NOSUCCEED));
     return first_error(status, worker_nudge(NUDGE_LIGHT));
 }

@@ -65,7 +65,7 @@ oriel_status_t oriel_win_post(const int *origins, size_t count, unsigned asserti
     for (size_t i = 0; i < count; i++)
         count_up(&posted_pair(win, i)->posts);
     win->exposed = true;
-    epoch_open_to_messages(win);
+    epoch_open_to_messages(win, true);
     return ORIEL_OK;
 }
 

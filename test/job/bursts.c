@@ -178,3 +178,43 @@ CASE(links, to_the_window_end_before_its_epoch, .min_ranks = 2)
     get_from_a_hasty_target(false, false);
     get_from_a_hasty_target(false, true);
 }
+
+enum { MUCH = 1 << 20 };
+
+/* Rank 0's get comes early. Gives whether the target's post has sent the answer. */
+static bool post_answers(const window_t *w, bool target_gets)
+{
+    unsigned char *seen = allocate(MUCH), *expected = new_pattern(MUCH, (uint64_t)!rank);
+    const int other = !rank;
+    const bool gets = rank == 0 || target_gets;
+    OK(oriel_win_start(&other, 1, 0, w->win));
+    if (rank == 0)
+        get_bytes(w, seen, 0, MUCH);
+    barrier(); /* on the same connection, so after the get */
+    const long before = fabric_counts().messages;
+    OK(oriel_win_post(&other, 1, 0, w->win));
+    const bool answers = fabric_counts().messages > before;
+    if (rank == TARGET && gets)
+        OK(oriel_get(seen, MUCH, ORIEL_BYTE, 0, byte_at(w, 0, 0), MUCH, ORIEL_BYTE, w->win));
+    OK(oriel_win_complete(w->win));
+    OK(oriel_win_wait(w->win));
+    if (gets)
+        CHECK_BYTES(seen, expected, MUCH);
+    free(seen), free(expected);
+    return answers;
+}
+
+CASE(links, a_target_that_has_fetched_much_asks_before_it_answers, .min_ranks = 2)
+{
+    window_t w = window_open(MUCH, NULL);
+    fill_pattern(w.bytes, MUCH, (uint64_t)rank);
+    window_settle(&w);
+    const bool target_gets[] = {true, true, false, false};
+    for (size_t i = 0; i < COUNT(target_gets); i++) {
+        check_note("epoch %zu", i);
+        const bool answers = post_answers(&w, target_gets[i]);
+        if (rank == TARGET)
+            CHECK_EQ(answers, !i || !target_gets[i - 1]);
+    }
+    window_close(&w);
+}
