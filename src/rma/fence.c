@@ -31,9 +31,8 @@ static void send_last_batches(struct oriel_win *win)
     LIST_EACH (node, &win->hub.busy) {
         struct target *target = OWNER(node, struct target, busy);
         const struct parcel *open = target->open;
-        if (crew_has_partner(
-                &win->crew,
-                target->rank)) { /* a few puts wait for its round, which saves a message */
+        if (crew_has_partner(&win->crew, target->rank)) {
+            /* A few puts wait for its round, which saves a message. */
             target->holds_batch = open && !open->fetched && open->used <= SMALL_MOST;
         } else if (!is_closed(target) && !target_reached(target, SCOPE_REMOTE, UINT64_MAX)) {
             send_last_batch(target);

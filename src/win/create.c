@@ -4,63 +4,12 @@
  * that it is ready and, for RDMA, its key. Each round carries the outcome of the local work before
  * it, so all ranks fail together.
  */
-#include "path/direct.h"
-#include "win/window.h"
-
-struct wish {
-    struct info_summary info;
-    struct extent extent;
-    struct place control; /* or all zero */
-    uint64_t host, cores;
-    uint32_t port;
-    uint8_t flavor, paths;
-    uint8_t has_rdma, forces_rdma, has_thread;
-};
-
-struct site {
-    struct vote vote;
-    struct place control, data;
-};
+#include "win/creation.h"
 
 struct readiness {
     struct vote vote;
     uint64_t misses_leader;
 };
-
-struct creation {
-    struct oriel_win *win;
-    struct port *team;
-    struct wish *wishes;
-    struct site *sites;
-    bool shares;          /* memory, with other ranks of this host */
-    bool shows;           /* only its control words, for their views */
-    bool contiguous;      /* rank 0 allocates for all */
-    bool has_moved;       /* its control words, from where its wish said */
-    size_t offered_bytes; /* of the control words in the wish */
-};
-
-static bool allocates(oriel_flavor_t flavor)
-{
-    return flavor == ORIEL_FLAVOR_ALLOCATE || flavor == ORIEL_FLAVOR_SHARED;
-}
-
-/* For two ranks with user memory, the message that carries their operations is the faster. */
-static bool may_have_crews(const struct oriel_win *win, unsigned paths)
-{
-    return paths & ORIEL_PATH_DIRECT && (win->hub.ranks > 2 || allocates(win->flavor));
-}
-
-static size_t control_bytes(const struct oriel_win *win)
-{
-    return counters_offset(win->hub.ranks) + win->info.value[KEY_COUNTERS] * sizeof(uint64_t);
-}
-
-/* Views and crews are only short cuts, so user memory needs no room in /dev/shm. */
-static void share_control_if_cheap(struct oriel_win *win)
-{
-    if (segment_is_cheap(control_bytes(win)))
-        (void)segment_alloc(control_bytes(win), CACHE_LINE, true, &win->control);
-}
 
 static oriel_status_t begin(struct creation *creation, struct wish *wish, void *base,
                             const struct info *info)
@@ -80,30 +29,7 @@ static oriel_status_t begin(struct creation *creation, struct wish *wish, void *
     win->base = base;
     win->info = *info;
     TRY(hub_open(&win->hub, creation->team->roster));
-    /* Any rank may turn out to lead a crew. With user memory, no later round would say where. */
-    if (!allocates(win->flavor) && may_have_crews(win, wish->paths))
-        share_control_if_cheap(win);
-    wish->control = win->control.place;
-    creation->offered_bytes = control_bytes(win);
-    return ORIEL_OK;
-}
-
-static oriel_status_t check_same(struct creation *creation, enum info_key key, bool *same)
-{
-    struct oriel_win *win = creation->win;
-    const struct extent first = creation->wishes[0].extent;
-    for (int rank = 1; rank < win->hub.ranks; rank++) {
-        const struct extent other = creation->wishes[rank].extent;
-        const size_t a = key == KEY_SAME_SIZE ? first.size : first.unit;
-        const size_t b = key == KEY_SAME_SIZE ? other.size : other.unit;
-        if (a == b)
-            continue;
-        if (win->info.value[key] && win->info.value[KEY_MISMATCH] == MISMATCH_ERROR)
-            return FAIL(ORIEL_ERR_INFO, "%s is true, but rank 0 gives %zu and rank %d gives %zu",
-                        info_key_name(key), a, rank, b);
-        win->info.value[key] = false;
-        *same = false;
-    }
+    creation_offer_control(creation, wish);
     return ORIEL_OK;
 }
 
@@ -115,197 +41,11 @@ static oriel_status_t check_flavors(const struct creation *creation)
     return ORIEL_OK;
 }
 
-static oriel_status_t fill_tables(struct creation *creation)
-{
-    struct hub *hub = &creation->win->hub;
-    bool same = true;
-    TRY(check_same(creation, KEY_SAME_SIZE, &same));
-    TRY(check_same(creation, KEY_SAME_DISP_UNIT, &same));
-    hub->common = hub->dynamic ? (struct extent){PTRDIFF_MAX, 1} : creation->wishes[0].extent;
-    if (!same && !(hub->extents = malloc((size_t)hub->ranks * sizeof *hub->extents)))
-        return OUT_OF_MEMORY("a table of ranks");
-    for (int rank = 0; rank < hub->ranks; rank++) {
-        const struct wish *wish = &creation->wishes[rank];
-        if (!same)
-            hub->extents[rank] = wish->extent;
-        TRY(port_link(&hub->port, rank, wish->port));
-    }
-    return window_note_no_locks(creation->win, creation->wishes, sizeof(struct wish), true);
-}
-
-/* All that is decided here comes out the same on every rank, except `shares`. */
-static oriel_status_t choose_paths(struct creation *creation)
-{
-    struct oriel_win *win = creation->win;
-    struct hub *hub = &win->hub;
-    uint64_t *value = win->info.value;
-    const bool shared = win->flavor == ORIEL_FLAVOR_SHARED;
-    bool has_rdma = false, forces_rdma = false, have_threads = true;
-    uint64_t cores = 0;
-    int here = 0;
-    hub->paths = ORIEL_PATH_DIRECT | ORIEL_PATH_RDMA | ORIEL_PATH_MESSAGE;
-    for (const struct wish *wish = creation->wishes; wish < creation->wishes + hub->ranks; wish++) {
-        hub->paths &= wish->paths;
-        has_rdma |= wish->has_rdma;
-        forces_rdma |= wish->forces_rdma;
-        have_threads &= wish->has_thread;
-        cores |= wish->cores;
-        here += wish->host == own_card->host;
-    }
-    const bool one_host = here == hub->ranks, direct = hub->paths & ORIEL_PATH_DIRECT;
-    if (shared && !one_host)
-        return FAIL(ORIEL_ERR_UNSUPPORTED,
-                    "a shared window needs all its ranks on one host, but only %d of %d are here",
-                    here, hub->ranks);
-    if (shared)
-        value[KEY_MODEL] = ORIEL_MODEL_UNIFIED;
-    if (!(hub->paths & ORIEL_PATH_RDMA))
-        value[KEY_ATOMICS] = ATOMICS_CPU;
-    win->separate = value[KEY_MODEL] == ORIEL_MODEL_SEPARATE;
-    hub->ucp_atomics = value[KEY_ATOMICS] == ATOMICS_UCP;
-    hub->ordering = (uint8_t)value[KEY_ORDERING];
-    hub->counters = value[KEY_COUNTERS];
-    creation->shares = here > 1 && (shared || (direct && win->flavor == ORIEL_FLAVOR_ALLOCATE));
-    creation->contiguous = shared && !value[KEY_NONCONTIG];
-    hub->all_direct = direct && one_host && (creation->shares || here == 1) && !hub->ucp_atomics;
-    hub->is_crowded = one_host && here > MAX(2, __builtin_popcountll(cores));
-    hub->lease.allowed = have_threads;
-    if (hub->all_direct || !(hub->ucp_atomics || forces_rdma || (has_rdma && !one_host)))
-        hub->paths &= ~(unsigned)ORIEL_PATH_RDMA;
-    creation->shows = here > 1 && direct && !creation->shares && !(hub->paths & ORIEL_PATH_RDMA);
-    /* Nothing could hold back RDMA, or the loads and stores in a shared window. */
-    win->lazy = !(hub->paths & ORIEL_PATH_RDMA) && !shared;
-    /* Without a thread, a target that has left its fence sends none of the replies that it owes. */
-    win->has_dues = win->lazy && !hub->all_direct && (have_threads || hub->ranks == 2);
-    return ORIEL_OK;
-}
-
-static oriel_status_t allocate(struct creation *creation)
-{
-    struct oriel_win *win = creation->win;
-    struct hub *hub = &win->hub;
-    size_t bytes = creation->contiguous ? 0 : creation->wishes[hub->rank].extent.size;
-    if (win->control.memory && creation->offered_bytes != control_bytes(win)) {
-        segment_free(&win->control); /* the ranks have agreed on other counters */
-        creation->has_moved = true;
-    }
-    if (creation->shows && !win->control.memory)
-        share_control_if_cheap(win);
-    if (!win->control.memory)
-        TRY(segment_alloc(control_bytes(win), CACHE_LINE, creation->shares, &win->control));
-    if (creation->shows)
-        hub->control_place = win->control.place;
-    memset(win->control.memory, 0, control_bytes(win));
-    if (!allocates(win->flavor))
-        return ORIEL_OK;
-    for (int rank = 0; creation->contiguous && hub->rank == 0 && rank < hub->ranks; rank++)
-        if (__builtin_add_overflow(bytes, creation->wishes[rank].extent.size, &bytes))
-            return OUT_OF_MEMORY("the sum of the ranks' sizes");
-    TRY(segment_alloc(bytes, win->info.value[KEY_ALIGNMENT], creation->shares && !win->separate,
-                      &win->data));
-    win->base = win->data.memory;
-    return ORIEL_OK;
-}
-
-static oriel_status_t expose(struct creation *creation)
-{
-    struct oriel_win *win = creation->win;
-    struct region *whole = &win->whole;
-    whole->range.size = creation->wishes[win->hub.rank].extent.size;
-    whole->memory = win->base;
-    if (!whole->range.size)
-        return ORIEL_OK;
-    if (win->separate)
-        TRY(region_separate(whole, &win->public_copy, creation->shares));
-    if (win->hub.paths & ORIEL_PATH_RDMA)
-        TRY(memory_register(whole->memory, whole->range.size, &whole->registration));
-    return region_add(&win->hub, whole);
-}
-
-static oriel_status_t make_direct(struct hub *hub, int rank, char *control, char *memory)
-{
-    if (!(hub->paths & ORIEL_PATH_DIRECT))
-        return ORIEL_OK;
-    struct target *target = target_make(hub, rank);
-    if (!target)
-        return OUT_OF_MEMORY("a target");
-    target->control = (struct control *)(void *)control;
-    target->memory = (uintptr_t)memory;
-    return ORIEL_OK;
-}
-
-static oriel_status_t map_neighbours(struct creation *creation)
-{
-    struct oriel_win *win = creation->win;
-    struct hub *hub = &win->hub;
-    struct place next = creation->sites[0].data;
-    if (!(win->mapped = calloc((size_t)hub->ranks, sizeof *win->mapped)))
-        return OUT_OF_MEMORY("a table of ranks");
-    for (int rank = 0; rank < hub->ranks; next.skip += creation->wishes[rank++].extent.size) {
-        const struct site *site = &creation->sites[rank];
-        struct mapped *mapped = &win->mapped[rank];
-        char *control = NULL;
-        if (creation->wishes[rank].host != own_card->host)
-            continue;
-        TRY(place_map(&site->control, &mapped->control, &control));
-        TRY(place_map(creation->contiguous ? &next : &site->data, &mapped->data, &mapped->memory));
-        TRY(make_direct(hub, rank, control, mapped->memory));
-    }
-    if (creation->contiguous)
-        win->base = win->mapped[hub->rank].memory;
-    return ORIEL_OK;
-}
-
-static oriel_status_t find_crew(struct creation *creation)
-{
-    struct oriel_win *win = creation->win;
-    const struct hub *hub = &win->hub;
-    if (may_have_crews(win, hub->paths))
-        return crew_form(&win->crew, hub->rank, hub->ranks, &creation->wishes->host,
-                         sizeof(struct wish));
-    crew_of_one(&win->crew, hub->rank, hub->ranks);
-    return ORIEL_OK;
-}
-
-/* NULL if its control words cannot be had. */
-static struct control *find_leader(const struct creation *creation)
-{
-    const struct oriel_win *win = creation->win;
-    const int leader = win->crew.leader;
-    if (leader == win->hub.rank)
-        return (struct control *)(void *)win->control.memory;
-    return creation->shares
-               ? hub_target(&win->hub, leader)->control
-               : (struct control *)(void *)place_in_arena(&creation->wishes[leader].control);
-}
-
-static oriel_status_t prepare(struct creation *creation)
-{
-    TRY(info_agree(creation->team, &creation->win->info, creation->wishes, sizeof(struct wish)));
-    TRY(fill_tables(creation));
-    TRY(choose_paths(creation));
-    TRY(find_crew(creation));
-    TRY(allocate(creation));
-    return creation->contiguous ? ORIEL_OK : expose(creation);
-}
-
-static oriel_status_t connect_up(struct creation *creation)
-{
-    struct oriel_win *win = creation->win;
-    TRY(creation->shares ? map_neighbours(creation) : ORIEL_OK);
-    TRY(creation->contiguous ? expose(creation) : ORIEL_OK);
-    TRY(make_direct(&win->hub, win->hub.rank, win->control.memory, win->whole.memory));
-    win->crew.control = find_leader(creation);
-    /* From here on the window is served: others may be out of the last round before this rank. */
-    win->hub.control = (struct control *)(void *)win->control.memory;
-    return ORIEL_OK;
-}
-
 /* If one rank misses its leader, all do without crews. */
 static oriel_status_t get_ready(struct creation *creation, oriel_status_t status)
 {
     struct oriel_win *win = creation->win;
-    status = status == ORIEL_OK ? connect_up(creation) : status;
+    status = status == ORIEL_OK ? creation_connect(creation) : status;
     struct readiness mine = {.misses_leader = creation->has_moved || !win->crew.control},
                      *all = NULL;
     TRY(agree(creation->team, status, &mine.vote, sizeof mine, &all));
@@ -355,7 +95,8 @@ static oriel_status_t run_rounds(struct creation *creation, oriel_status_t statu
     TRY(agree(creation->team, status, &wish->info.vote, sizeof *wish, &creation->wishes));
     REQUIRE(win);
     TRY(check_flavors(creation)); /* the same on all ranks, whose next rounds would not match */
-    status = prepare(creation);
+    status = creation_plan(creation);
+    status = status == ORIEL_OK ? creation_allocate(creation) : status;
     if (allocates(win->flavor)) {
         struct site site = {.control = win->control.place,
                             .data = win->separate ? win->public_copy.place : win->data.place};
