@@ -10,6 +10,7 @@ enum {
 
 _Static_assert(sizeof(struct header) + RECORD_HEAD + UNCUT_MOST <= PIECE_LEAST,
                "what is uncut fits an empty batch");
+_Static_assert((size_t)UNCUT_MOST < HALVES_FROM_BYTES, "and does not go in halves");
 _Static_assert((size_t)UNCUT_MOST < LINK_FROM, "what is staged is gone when its call returns");
 
 /* Data is copied into the body, sent as if it had been, or sent as the tail. */
@@ -56,8 +57,8 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
  */
 static bool may_stay_single(const struct target *target, struct action action)
 {
-    return !(action.flags & ACTION_SCATTERED) && !target->open &&
-           target->acked == target->shipped && !batch_meets_gate(target);
+    return !(action.flags & ACTION_SCATTERED) && target_is_idle(target) &&
+           !batch_meets_gate(target);
 }
 
 /*

@@ -71,14 +71,26 @@ size_t parcel_link_room(const struct parcel *parcel, size_t head);
 /* Makes a block follow the body so far, as if it were packed there. It excludes a tail. */
 void parcel_link(struct parcel *parcel, const void *block, size_t bytes);
 
+/* Whether this rank's next batch to the target would begin a burst. */
+static inline bool target_is_idle(const struct target *target)
+{
+    return !target->open && target->acked == target->shipped;
+}
+
+/* Below these, a second message costs distant cores more than it gains. */
+enum { HALVES_FROM_BLOCKS = 1024, HALVES_FROM_BYTES = 8 * 1024 };
+
 /*
  * How much of a piece to pack before its first parcel leaves, or SIZE_MAX for all that fits. What
- * just overflows a parcel goes in halves: the receiver unpacks one while the other is sent.
+ * just overflows a parcel goes in halves: the receiver unpacks one while the other is sent. So do
+ * many tiny blocks within a host, if they begin a burst.
  */
 static inline size_t parcel_first_part(const struct target *target, const struct piece *piece)
 {
     const size_t bytes = piece->bytes * piece->blocks, most = target->peer->piece;
-    return bytes > most && bytes <= most + most / 2 ? bytes / 2 : SIZE_MAX;
+    const bool packs_slowly = piece->blocks >= HALVES_FROM_BLOCKS && bytes >= HALVES_FROM_BYTES &&
+                              target->peer->by_memory && target_is_idle(target);
+    return (bytes > most || packs_slowly) && bytes <= most + most / 2 ? bytes / 2 : SIZE_MAX;
 }
 
 /*

@@ -144,6 +144,34 @@ CASE(traffic, batches_save_messages, .each_flavor = true, .min_ranks = 2)
     window_close(&w);
 }
 
+static long messages_for_column(const window_t *w, const int64_t *words, size_t count)
+{
+    oriel_type_t column;
+    OK(oriel_type_vector(count, 1, sizeof(int64_t[3]), ORIEL_INT64, &column));
+    const long before = fabric_counts().messages;
+    OK(oriel_put(words, count, ORIEL_INT64, 1, word_at(w, 1, 0), 1, column, w->win));
+    OK(oriel_win_flush(1, w->win));
+    OK(oriel_type_free(&column));
+    return fabric_counts().messages - before;
+}
+
+CASE(traffic, only_a_long_column_goes_in_halves, .min_ranks = 2)
+{
+    enum { SHORT = 900, LONG = 1025 };
+    static int64_t words[LONG];
+    for (size_t i = 0; i < LONG; i++)
+        words[i] = (int64_t)i + 1;
+    window_t w = window_open_locked(sizeof(int64_t[3 * LONG]), NULL);
+    if (rank == 0) {
+        CHECK_EQ(messages_for_column(&w, words, SHORT), 1);
+        CHECK_EQ(messages_for_column(&w, words, LONG), 2);
+    }
+    window_settle(&w);
+    for (size_t i = 0; rank == 1 && i < w.size / sizeof(int64_t); i++)
+        CHECK_EQ(w.words[i], i % 3 ? 0 : words[i / 3]);
+    window_close_locked(&w);
+}
+
 /* Collectives reach the ranks at distances 1, 2 and 4, either way. */
 CASE(first_use, makes_endpoints_and_unpacks_keys, .min_ranks = 8)
 {
