@@ -189,12 +189,12 @@ CASE(computing, a_target_that_polls_again_gets_messages, .min_ranks = 2)
 
 enum { PARTS = 3, LARGE = ((PARTS - 1) << 20) + MEDIUM + 1 };
 
-/* Of a reference, the origin would copy halves. */
+/* Of a reference, the origin would copy halves. On Zen 3 and 4, a part may take several calls. */
 static bool copies_whole(const window_t *w, bool put, char *block)
 {
     large_copies = large_bytes = 0;
     OK(move(w, put, block));
-    return large_copies == PARTS && large_bytes == LARGE;
+    return large_copies >= PARTS && large_bytes == LARGE;
 }
 
 static void copy_large_blocks(const window_t *w, char *block)
