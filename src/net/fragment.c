@@ -20,7 +20,7 @@ enum {
  */
 static unsigned slow_rate(void)
 {
-    return CPU_IS("amdfam19h") ? 14 : CPU_IS("amd") ? 8 : 4;
+    return is_zen_3_or_4() ? 14 : CPU_IS("amd") ? 8 : 4;
 }
 
 void fragment_fill(struct peer *reader, char *fragment, const char *data, size_t bytes)

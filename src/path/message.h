@@ -362,12 +362,11 @@ void landing_free(struct landing *landing);
 void batch_receive(struct target *origin, const struct message *message);
 /* Serves the batches that had to wait. */
 void batches_resume(struct target *origin);
-void hub_resume(struct hub *hub);
 /*
- * The same, but a rank from which this one has fetched much waits for the next poll. In an exchange
- * it then has this rank's gets to answer while its own are answered, and not afterwards.
+ * The same for all origins. With `gets_go_first`, one from which this rank has fetched much waits
+ * for the next poll. In an exchange the two then answer each other at the same time.
  */
-void hub_resume_before_gets(struct hub *hub);
+void hub_resume(struct hub *hub, bool gets_go_first);
 
 /* mark.c: peer marks. */
 

@@ -101,17 +101,15 @@ void batches_resume(struct target *origin)
         list_remove(&origin->stalled);
 }
 
-void hub_resume(struct hub *hub)
-{
-    LIST_EACH (node, &hub->stalled)
-        batches_resume(OWNER(node, struct target, stalled));
-}
-
-void hub_resume_before_gets(struct hub *hub)
+void hub_resume(struct hub *hub, bool gets_go_first)
 {
     LIST_EACH (node, &hub->stalled) {
         struct target *origin = OWNER(node, struct target, stalled);
-        (origin->has_given_much ? target_stir : batches_resume)(origin);
-        origin->has_given_much = false;
+        if (gets_go_first && origin->has_given_much) {
+            origin->has_given_much = false;
+            target_stir(origin);
+        } else {
+            batches_resume(origin);
+        }
     }
 }

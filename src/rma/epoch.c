@@ -47,7 +47,7 @@ void epoch_open_to_messages(struct oriel_win *win, bool gets_may_follow)
     if (win->hub.all_direct)
         return;
     worker_enter();
-    (gets_may_follow && !worker.thread_asleep ? hub_resume_before_gets : hub_resume)(&win->hub);
+    hub_resume(&win->hub, gets_may_follow && !worker.thread_asleep);
     worker_leave();
 }
 

@@ -57,11 +57,6 @@ VECTORISED static void copy_medium(struct side into, struct side from, size_t by
 
 enum { CHUNK = 128 * 1024, ALIAS_PERIOD = 4096, PREFETCH_AHEAD = 2048 };
 
-static bool is_zen_3_or_4(void)
-{
-    return CPU_IS("amdfam19h");
-}
-
 /* GCC 12 has no name for it. */
 static bool is_zen_5(void)
 {

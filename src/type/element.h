@@ -55,6 +55,11 @@ extern INTERNAL const size_t per_word[ELEMENTS_DENSE];
 
 void copy_blocks(struct side into, struct side from, size_t bytes, size_t blocks);
 
+static inline bool is_zen_3_or_4(void)
+{
+    return CPU_IS("amdfam19h");
+}
+
 /*
  * On Zen 3 and 4, the string instruction by which glibc and Linux copy is up to 20 times slower if
  * the destination lies just after the source in its page, as malloc's memory does after a window's.

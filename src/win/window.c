@@ -119,7 +119,7 @@ oriel_status_t oriel_win_free(oriel_win_t *win)
     worker_enter();
     lease_end(hub); /* or a late recall would write to lock words that their owners have freed */
     hub->ignores_fences = true; /* after a failure, the ranks may have called unequal numbers */
-    hub_resume(hub);
+    hub_resume(hub, false);
     drain(hub);
     const oriel_status_t status = port_barrier(&hub->port);
     hub_await_loans(hub);

@@ -154,7 +154,7 @@ static void act(input_t *input, uint32_t freed_port)
     case 3:
         count_up(&control_pair(hub->control, RANKS, target->rank)->posts);
         count_up(&hub->control->fences);
-        return hub_resume(hub);
+        return hub_resume(hub, false);
     case 4:
         worker_poll();
         return;
