@@ -11,7 +11,10 @@
 enum {
     SLOW_IN_A_ROW = 3, /* an interrupt or a page fault makes one */
     COPIES_PER_TRIAL = 128,
-    COPIES_PER_CLOCK = 7, /* while all are fast: timing takes as long as copying 4 KiB */
+    COPIES_PER_CLOCK = 7,     /* while all are fast: timing takes as long as copying 4 KiB */
+    DISTANT_NS_PER_KIB = 150, /* a core that is faster shares a cache with this one, */
+    CORE_HOLDS = 256 * 1024,  /* and leaves all but about so much of what it reads there */
+    NS_PER_KIB_MOST = 500,    /* a slower copy was interrupted */
 };
 
 /*
@@ -27,7 +30,7 @@ void fragment_fill(struct peer *reader, char *fragment, const char *data, size_t
 {
     if (reader->distant_for) {
         reader->distant_for--;
-        copy_past_caches(fragment, data, bytes);
+        copy_past_caches(side_at(fragment, 0), side_at(data, 0), bytes, 1);
         return;
     }
     static unsigned copies;
@@ -37,10 +40,20 @@ void fragment_fill(struct peer *reader, char *fragment, const char *data, size_t
     }
     const uint64_t start = clock_ns();
     copy_bytes(fragment, data, bytes);
-    const bool slow = (clock_ns() - start) * slow_rate() > bytes;
+    const uint64_t took = clock_ns() - start;
+    const bool slow = took * slow_rate() > bytes;
+    reader->fill_ns_per_kib = took * 1024 / bytes;
     reader->slow_copies = slow ? MIN(reader->slow_copies + 1, SLOW_IN_A_ROW) : 0;
     if (reader->slow_copies == SLOW_IN_A_ROW)
         reader->distant_for = COPIES_PER_TRIAL;
+}
+
+uint64_t peer_reclaim_ns(const struct peer *peer, size_t bytes)
+{
+    const bool has_let_go = peer->fill_ns_per_kib < DISTANT_NS_PER_KIB && bytes > CORE_HOLDS;
+    return peer->slow_copies < SLOW_IN_A_ROW || has_let_go
+               ? 0
+               : bytes * MIN(peer->fill_ns_per_kib, NS_PER_KIB_MOST) / 1024;
 }
 
 static void *pack_start(void *unused, const void *completion, size_t count)

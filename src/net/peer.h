@@ -38,6 +38,7 @@ struct peer {
     struct writer *writer;             /* of the ring to it */
     unsigned sends;                    /* until it is offered a ring */
     unsigned slow_copies, distant_for; /* into its fragments: see fragment.c */
+    uint64_t fill_ns_per_kib;          /* of the last that was timed */
     bool had_head_start[2];            /* puts and gets, whose fragments differ */
     int64_t lead;  /* of messages to it over the kernel's copies, in nanoseconds: see race.c */
     size_t stride; /* small operations leave at about this size: both sides work at once */
@@ -75,6 +76,9 @@ struct ucp_ep *peer_atomics_ep(struct peer *peer);
 COLD void peer_fail(struct peer *peer, const char *cause);
 /* probe.c: the same while the link is sound, so that the peer is told and waits no more. */
 COLD void peer_give_up(struct peer *peer, const char *cause);
+
+/* fragment.c: about how much longer stores take to so many bytes that the peer has just read. */
+uint64_t peer_reclaim_ns(const struct peer *peer, size_t bytes);
 
 static inline bool peer_connect(struct peer *peer)
 {

@@ -139,7 +139,34 @@ void stage_pack(const struct target *target, struct cursor *cursor, char *into, 
 void direct_stage(const struct target *target, struct action action,
                   struct cursor *const cursors[SIDES]);
 
+/* bypass.c; needs no ownership. */
+
+enum { BYPASS_LEAST = 4096, BYPASS_BLOCK_LEAST = 512, BYPASS_SLOWNESS = 3 };
+
+extern INTERNAL THREAD_LOCAL ptrdiff_t bypass_unsampled; /* bytes until the next sample */
+
+/* Relaxed: it only chooses between two kinds of store. */
+INLINE int target_slowness(const struct target *target)
+{
+    return atomic_load_explicit(&target->slowness, memory_order_relaxed);
+}
+
+/* Counts a put, and tells whether bypass_put() must see it. */
+INLINE bool bypass_is_due(const struct target *target, size_t blocks, size_t bytes)
+{
+    return bytes * blocks >= BYPASS_LEAST && bytes >= BYPASS_BLOCK_LEAST &&
+           UNLIKELY((bypass_unsampled -= (ptrdiff_t)(bytes * blocks)) < 0 ||
+                    target_slowness(target) >= BYPASS_SLOWNESS);
+}
+
+void bypass_put(struct target *target, const struct piece *piece);
+/* The same for one block. Always ORIEL_OK, so that a fast path can end with it. */
+oriel_status_t bypass_put_block(struct target *target, size_t at, size_t bytes, const void *origin);
+
 /* sweep.c; needs no ownership. */
+
+/* Whether nothing overlaps, so that the order of the work cannot change its result. */
+bool piece_has_free_order(uintptr_t memory, struct action action, const struct piece *piece);
 
 enum {
     SWEEP_LEAST = 256 * 1024,        /* of one block */
@@ -161,15 +188,26 @@ static inline bool is_worth_a_sweep(size_t blocks, size_t bytes)
 /* direct_apply() for a large piece, in the order that suits the caches. */
 void direct_sweep(const struct target *target, struct action action, const struct piece *piece);
 
-/* A piece of any size. A sweep gets a copy, so that a small piece can stay in registers. */
-INLINE void direct_apply_any(const struct target *target, struct action action,
-                             const struct piece *piece)
+/* A sweep gets a copy, so that a small piece can stay in registers. */
+INLINE void direct_apply_cached(const struct target *target, struct action action,
+                                const struct piece *piece)
 {
     if (UNLIKELY(is_worth_a_sweep(piece->blocks, piece->bytes))) {
         const struct piece stored = *piece;
         direct_sweep(target, action, &stored);
     } else {
         direct_apply(target->hub, target->control, target->memory, action, piece);
+    }
+}
+
+/* A piece of any size. */
+INLINE void direct_apply_any(struct target *target, struct action action, const struct piece *piece)
+{
+    if (action.verb == VERB_PUT && bypass_is_due(target, piece->blocks, piece->bytes)) {
+        const struct piece stored = *piece;
+        bypass_put(target, &stored);
+    } else {
+        direct_apply_cached(target, action, piece);
     }
 }
 

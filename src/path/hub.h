@@ -7,6 +7,7 @@
 #include "net/port.h"
 #include "net/remote.h"
 #include "path/action.h"
+#include "path/churn.h"
 #include "path/control.h"
 
 /*
@@ -86,7 +87,9 @@ struct race {
     bool has_handicap;      /* the kernel, in this lap */
     bool is_ahead;          /* messages won their last timed lap, */
     bool is_far_ahead;      /* and in half the time */
-    uint32_t last;          /* the count of batches with the lap's last */
+    bool wants_sample;      /* of this lap's data */
+    struct churn churn;
+    uint32_t last;            /* the count of batches with the lap's last */
     size_t bytes, operations; /* of the lap that is under way, or 0 */
     uint64_t began, allowed;  /* if it is timed; the latter is the kernel's usual time for it */
     uint64_t loss;            /* that the last rest was for, unless messages have led well since */
@@ -118,9 +121,10 @@ struct target {
     int rank;
     int nudge; /* the weight of a direct call */
     bool abandoned;
-    uint8_t lock;   /* the oriel_lock_t of this rank's epoch on it, or 0 */
-    bool unchecked; /* that epoch took no lock */
-    bool started;   /* it is in the group of this rank's start */
+    uint8_t lock;        /* the oriel_lock_t of this rank's epoch on it, or 0 */
+    bool unchecked;      /* that epoch took no lock */
+    bool started;        /* it is in the group of this rank's start */
+    atomic_int slowness; /* of direct puts to it: see bypass.c */
 
     struct list ledgers[LEDGERS], errands[ERRAND_SCOPES];
     size_t errand_count;

@@ -80,6 +80,8 @@ static void land_tail(struct target *target, const struct message *message)
     if (!tail_copy(message, (void *)piece.side[SIDE_RESULT].at, piece.bytes))
         fault_raise(target,
                     (struct fault){ORIEL_ERR_TRANSPORT, target->rank, -1, first->ticket, 0});
+    else
+        race_sample(target, &piece, false);
     if (!landing->rest.blocks)
         landing_finish(landing);
 }

@@ -338,6 +338,8 @@ bool race_picks_message(struct target *target, struct action action, size_t byte
 void race_withdraw(struct target *target);
 /* Until the next count, no answer ends the lap. */
 void race_hold_lap(struct target *target);
+/* Shows the lap a block that is being put, or has been fetched. */
+void race_sample(struct target *target, const struct piece *piece, bool is_put);
 /* Adds an operation to the lap. No poll may have followed its last batch. */
 void race_count(struct target *target, size_t bytes);
 /* These two need a lap to be under way. The first ends it if all its batches are acknowledged. */

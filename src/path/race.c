@@ -126,6 +126,7 @@ bool race_picks_message(struct target *target, struct action action, size_t byte
     if (awaits_tick(race))
         return false;
     turn_take(race);
+    race->wants_sample = race_is_on(target) && bytes > SMALL_MOST;
     bool *had_head_start = &peer->had_head_start[action.verb == VERB_GET];
     if (race->by_message && bytes > SMALL_MOST && !*had_head_start)
         peer->lead = LEAD_MOST_NS, *had_head_start = true;
@@ -152,6 +153,16 @@ void race_withdraw(struct target *target)
 void race_hold_lap(struct target *target)
 {
     target->race.is_held = true;
+}
+
+void race_sample(struct target *target, const struct piece *piece, bool is_put)
+{
+    struct race *race = &target->race;
+    if (!race->wants_sample || piece->bytes <= SMALL_MOST)
+        return;
+    race->wants_sample = false;
+    churn_note(&race->churn, piece->side[is_put ? SIDE_ORIGIN : SIDE_TARGET].at,
+               (const char *)piece->side[is_put ? SIDE_ORIGIN : SIDE_RESULT].at, piece->bytes);
 }
 
 void race_count(struct target *target, size_t bytes)
@@ -210,6 +221,8 @@ void race_score(struct target *target, bool by_application)
     race->allowed += pace_time_ns(race->usual, served);
     race->allowed +=
         race->has_handicap ? race->allowed / HANDICAP * MIN(bytes, HANDICAP_BYTES) / bytes : 0;
+    /* The kernel's reader would keep the lines, for the program's next stores to take back. */
+    race->allowed += race->churn.is_rewritten ? peer_reclaim_ns(target->peer, bytes) : 0;
     const int64_t gain = (int64_t)((by_application ? race->allowed : 0) - took);
     race->is_ahead = gain > 0;
     race->is_far_ahead = gain > (int64_t)took;

@@ -59,6 +59,8 @@ static oriel_status_t race_block(struct target *target, struct action action,
         return (target->race.bytes ? send_in_lap : send_block)(target, action, piece);
     if (race_picks_message(target, action, piece->bytes, there != 0)) {
         action.flags |= ACTION_IN_FRAGMENTS;
+        if (action.verb == VERB_PUT)
+            race_sample(target, piece, true);
     } else if (there && reach_copy(target, action, piece, there)) {
         race_count(target, piece->bytes);
         race_end_lap(target);

@@ -93,8 +93,7 @@ INLINE void apply_handful(const struct target *target, struct action action,
 }
 
 /* For any call but a swap, and runs that have a lead. */
-INLINE void direct_apply_runs(const struct target *target, struct action action,
-                              const struct runs *runs)
+INLINE void direct_apply_runs(struct target *target, struct action action, const struct runs *runs)
 {
     const bool takes_crumbs = !action_is_atomic(action) || action_takes_crumbs(action);
     atomic_uint *held = NULL;

@@ -9,8 +9,7 @@
 /* Within a chunk the work goes forwards, as prefetchers and string instructions like it. */
 enum { CHUNK = SWEEP_LEAST / 2 };
 
-/* Whether nothing overlaps, so that the order of the work cannot change its result. */
-static bool has_free_order(uintptr_t memory, struct action action, const struct piece *piece)
+bool piece_has_free_order(uintptr_t memory, struct action action, const struct piece *piece)
 {
     struct range spans[SIDES];
     for (int i = 0, count = 0; i < SIDES; i++) {
@@ -62,7 +61,7 @@ static bool goes_backwards(uintptr_t memory, struct action action, const struct 
     const uintptr_t there = memory + piece->side[SIDE_TARGET].at,
                     here = piece->side[action_sends(action) ? SIDE_ORIGIN : SIDE_RESULT].at;
     backwards = !backwards && (there == last_there || here == last_here) &&
-                has_free_order(memory, action, piece);
+                piece_has_free_order(memory, action, piece);
     last_there = there, last_here = here;
     return backwards;
 }

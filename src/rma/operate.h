@@ -138,8 +138,11 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
         (*status = epoch_admit_first(win, target)) != ORIEL_OK)
         return true;
     if (stamp_holds(&target->fast_stamp, win) && bytes < SWEEP_LEAST) {
-        direct_apply_block(&win->hub, target->control, target->memory, action, at, bytes, origin,
-                           result);
+        if (action.verb == VERB_PUT && bypass_is_due(target, 1, bytes))
+            (void)bypass_put_block(target, at, bytes, origin);
+        else
+            direct_apply_block(&win->hub, target->control, target->memory, action, at, bytes,
+                               origin, result);
         *status = action_is_atomic(action) ? nudge_after(target) : ORIEL_OK;
         return true;
     }

@@ -60,13 +60,14 @@ INLINE bool is_word(const void *origin, size_t count, oriel_type_t type,
 /* These two stand apart, since a stack frame would cost a small copy a tenth more. */
 
 static NOINLINE oriel_status_t put_direct(const void *origin, size_t count, oriel_type_t type,
-                                          const struct target *direct, ptrdiff_t disp,
-                                          oriel_win_t win)
+                                          struct target *direct, ptrdiff_t disp, oriel_win_t win)
 {
     size_t at = 0;
     const size_t bytes = small_bytes(origin, count, type, direct, disp, &at);
     if (!bytes)
         return put_any(origin, count, type, direct->rank, disp, count, type, win);
+    if (bypass_is_due(direct, 1, bytes))
+        return bypass_put_block(direct, at, bytes, origin);
     copy_bytes((void *)(direct->memory + at), origin, bytes);
     return ORIEL_OK;
 }

@@ -116,7 +116,7 @@ void copy_large(char *into, const char *from, size_t bytes)
             memmove(into + done, from + done, MIN(bytes - done, CHUNK));
 }
 
-void copy_past_caches(char *into, const char *from, size_t bytes)
+INLINE void stream_block(char *into, const char *from, size_t bytes)
 {
     size_t done = MIN(-(uintptr_t)into % CACHE_LINE, bytes);
     memcpy(into, from, done);
@@ -126,9 +126,17 @@ void copy_past_caches(char *into, const char *from, size_t bytes)
         for (size_t at = done; at < done + CACHE_LINE; at += sizeof(__m128i))
             _mm_stream_si128((void *)(into + at), _mm_loadu_si128((const void *)(from + at)));
     }
-    _mm_sfence();
 #endif
     memcpy(into + done, from + done, bytes - done);
+}
+
+void copy_past_caches(struct side into, struct side from, size_t bytes, size_t blocks)
+{
+    for (; blocks; blocks--, side_skip(&into, 1), side_skip(&from, 1))
+        stream_block((char *)into.at, (const char *)from.at, bytes);
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
 }
 
 enum { FIXED_MOST = 128 /* bytes */, PACED_LEAST = 64 /* blocks */ };

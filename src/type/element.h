@@ -69,7 +69,7 @@ bool string_copy_crawls(const void *into, const void *from);
 enum { COPY_LARGE = 2048 };
 void copy_large(char *into, const char *from, size_t bytes);
 /* Leaves `into` in no cache. Later stores come after it, as after any copy. */
-void copy_past_caches(char *into, const char *from, size_t bytes);
+kernel_fn copy_past_caches;
 
 /* Moves `move` to 2 * `move` bytes as a first and a last part. */
 INLINE void move_ends(void *into, const void *from, size_t bytes, size_t move)

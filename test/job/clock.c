@@ -11,6 +11,7 @@
 
 static _Thread_local struct timespec last;
 static _Thread_local bool is_stopped;
+static _Thread_local long step_ns;
 static atomic_int seconds_ahead;
 static atomic_long alarms;
 
@@ -23,6 +24,8 @@ int clock_gettime(clockid_t clock, struct timespec *time)
     if (clock != CLOCK_MONOTONIC)
         return real(clock, time);
     const int error = is_stopped ? 0 : real(clock, &last);
+    last.tv_nsec += step_ns;
+    last.tv_sec += last.tv_nsec / 1000000000, last.tv_nsec %= 1000000000;
     *time = (struct timespec){last.tv_sec + seconds_ahead, last.tv_nsec};
     return error;
 }
@@ -45,9 +48,17 @@ void clock_stop(void)
     is_stopped = true;
 }
 
+void clock_step(long ns)
+{
+    step_ns = 0;
+    clock_stop();
+    step_ns = ns;
+}
+
 void clock_resume(void)
 {
     is_stopped = false;
+    step_ns = 0;
 }
 
 void clock_run_ahead(void)

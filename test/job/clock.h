@@ -5,6 +5,8 @@
 
 /* For the calling thread, whose patience then has no end. */
 void clock_stop(void);
+/* The same, but each reading is so much later than the last. */
+void clock_step(long ns);
 void clock_resume(void);
 
 /* For good. This rank's last poll then looks recent to others, even if it has lost its core. */

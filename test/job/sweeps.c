@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Large operations on the direct path, which go forwards and backwards by turns. */
+/* Large operations on the direct path, which go forwards, backwards or past the caches. */
+#include "clock.h"
 #include "support/reference.h"
 #include "support/window.h"
 
@@ -14,6 +15,9 @@ struct shape {
     size_t blocks, length;
     ptrdiff_t stride;
 };
+
+/* So every put that is timed seems slow. */
+static bool target_seems_distant;
 
 static oriel_status_t issue(enum call call, const void *origin, void *result, size_t count,
                             oriel_type_t element, ptrdiff_t at, oriel_type_t type, oriel_op_t op,
@@ -50,8 +54,11 @@ static void check_shape(const window_t *w, const reference_t *element, struct sh
         reference_invent(element, expected, SIZE / extent, 2 * i + 2);
         memcpy(w->bytes, expected, SIZE);
         window_settle(w);
+        if (target_seems_distant)
+            clock_step(1000000);
         OK(issue(call, origin, result, count, element->type, byte_at(w, right, first * extent),
                  type, op, w->win));
+        clock_resume();
         OK(oriel_win_flush(right, w->win));
         window_settle(w);
         for (size_t block = 0; block < shape.blocks; block++) {
@@ -69,11 +76,12 @@ static void check_shape(const window_t *w, const reference_t *element, struct sh
     free(origin), free(result), free(old), free(expected);
 }
 
-CASE(sweeps, every_element_is_touched_once_either_way)
+static void check_shapes(void)
 {
     static const struct shape shapes[] = {
         {1, 1 << 15, 0},   {1, 49153, 0}, {4097, 1, 3}, {701, 67, 70},  {701, 67, -70},
         {3, 17000, 17001}, {1025, 1, 3},  {65, 67, 70}, {65, 67, -140}, {3, 1700, 4501},
+        {1, 513, 0},       {1, 1025, 0},  {9, 65, 66},
     };
     flavor = ORIEL_FLAVOR_ALLOCATE;
     window_t w = window_open_locked(SIZE, NULL);
@@ -82,6 +90,40 @@ CASE(sweeps, every_element_is_touched_once_either_way)
             for (size_t i = 0; i < COUNT(shapes); i++)
                 check_shape(&w, element, shapes[i]);
     window_close_locked(&w);
+}
+
+CASE(sweeps, every_element_is_touched_once_either_way)
+{
+    check_shapes();
+}
+
+CASE(sweeps, puts_to_a_distant_target_arrive_whole)
+{
+    target_seems_distant = true;
+    check_shapes();
+    target_seems_distant = false;
+}
+
+/* In a shared window, a put may come from the very bytes that it changes. */
+CASE(sweeps, puts_to_a_distant_target_may_overlap_their_source, .min_ranks = 2)
+{
+    enum { MOVED = SIZE / 2, SHIFT = 1001 };
+    char *theirs, *expected = allocate(SIZE), *data = new_pattern(SIZE, 1);
+    size_t size, unit;
+    flavor = ORIEL_FLAVOR_SHARED;
+    window_t w = window_open_locked(SIZE, NULL);
+    OK(oriel_win_shared_query(w.win, right, &size, &unit, &theirs));
+    memcpy(expected, data, SIZE);
+    memmove(expected + SHIFT, expected, MOVED);
+    for (int i = 0; i < 8; i++) {
+        clock_step(1000000);
+        OK(oriel_put(data, SIZE, ORIEL_BYTE, right, 0, SIZE, ORIEL_BYTE, w.win));
+        OK(oriel_put(theirs, MOVED, ORIEL_BYTE, right, SHIFT, MOVED, ORIEL_BYTE, w.win));
+        clock_resume();
+        CHECK_BYTES(theirs, expected, SIZE);
+    }
+    window_close_locked(&w);
+    free(expected), free(data);
 }
 
 /* MPI leaves these undefined. They must still not change from one call to the next. */

@@ -127,7 +127,7 @@ Test(kernels, copies_past_the_caches_are_right_wherever_they_start_and_end)
             fill_pattern(into, ROOM, 2);
             memcpy(expected, into, ROOM);
             memcpy(expected + start, from + bytes % 7, bytes);
-            copy_past_caches(into + start, from + bytes % 7, bytes);
+            copy_past_caches(side_at(into + start, 0), side_at(from + bytes % 7, 0), bytes, 1);
             cr_assert_arr_eq(into, expected, ROOM, "%zu bytes at %zu", bytes, start);
         }
 }

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Direct puts that go past the caches. A store must first take its line back from whoever has read
+ * it. Between an EPYC's chiplets that makes a put of data that is really used up to eight times
+ * slower, unless its stores go straight to memory. Anywhere else those would lose, so now and then
+ * the end of a put is stored as usual, and timed.
+ */
+#include "path/direct.h"
+
+enum {
+    SAMPLE_BYTES = 8 * 1024,
+    SAMPLE_EVERY = 2000003,   /* bytes; a prime, so that targets which take turns are all sampled */
+    DISTANT_NS_PER_KIB = 240, /* a Zen 4 takes 440, or 100 for lines in no cache */
+    SLOWNESS_MOST = BYPASS_SLOWNESS + 1, /* so it takes two fast samples to end a bypass */
+};
+
+THREAD_LOCAL ptrdiff_t bypass_unsampled;
+
+static const struct action put = PUT_ACTION(0);
+
+static void sample_later(void)
+{
+    bypass_unsampled = bypass_unsampled % SAMPLE_EVERY + SAMPLE_EVERY;
+}
+
+static struct piece take_sample(struct piece *rest)
+{
+    struct piece last = *rest;
+    if (rest->blocks > 1) {
+        rest->blocks -= MIN(rest->blocks, MAX(SAMPLE_BYTES / rest->bytes, 1));
+        piece_skip(&last, rest->blocks);
+        return last;
+    }
+    rest->bytes -= MIN(rest->bytes, SAMPLE_BYTES);
+    rest->blocks = rest->bytes > 0;
+    return piece_slice(&last, rest->bytes, last.bytes - rest->bytes);
+}
+
+/* The fences keep earlier stores out of the time, and these in it. */
+static bool is_slow_to_put(const struct target *target, const struct piece *sample)
+{
+    full_fence();
+    const uint64_t start = clock_ns();
+    direct_apply(target->hub, target->control, target->memory, put, sample);
+    full_fence();
+    return (clock_ns() - start) * 1024 > sample->bytes * sample->blocks * DISTANT_NS_PER_KIB;
+}
+
+/* A page fault or an interrupt makes one slow sample, so more follow at once until they agree. */
+static void judge(struct target *target, const struct piece *sample)
+{
+    const int change = is_slow_to_put(target, sample) ? 1 : -1;
+    const int slowness = MIN(MAX(target_slowness(target) + change, 0), SLOWNESS_MOST);
+    atomic_store_explicit(&target->slowness, slowness, memory_order_relaxed);
+    if (slowness == 0 || slowness == SLOWNESS_MOST)
+        sample_later();
+}
+
+void bypass_put(struct target *target, const struct piece *piece)
+{
+    struct piece rest = *piece;
+    /* Only AMD's rates are known. */
+    const bool may_bypass = CPU_IS("amd") && target->rank != target->hub->rank &&
+                            piece_has_free_order(target->memory, put, piece);
+    if (bypass_unsampled < 0 && may_bypass) {
+        const struct piece sample = take_sample(&rest);
+        judge(target, &sample);
+    } else if (bypass_unsampled < 0) {
+        sample_later();
+    }
+    const struct side there = rest.side[SIDE_TARGET];
+    if (may_bypass && target_slowness(target) >= BYPASS_SLOWNESS)
+        copy_past_caches((struct side){target->memory + there.at, there.stride},
+                         rest.side[SIDE_ORIGIN], rest.bytes, rest.blocks);
+    else if (rest.blocks)
+        direct_apply_cached(target, put, &rest);
+}
+
+oriel_status_t bypass_put_block(struct target *target, size_t at, size_t bytes, const void *origin)
+{
+    const struct piece piece = piece_of_block(at, bytes, origin, NULL);
+    bypass_put(target, &piece);
+    return ORIEL_OK;
+}
