@@ -22,7 +22,7 @@ enum ledger {
     LEDGER_LANDINGS, /* places that wait for fetched data */
     LEDGER_RECEIPTS, /* batches that have not been acknowledged */
     LEDGER_MARKS,    /* peer marks */
-    LEDGER_LOANS,    /* replies that are being sent from the window's memory */
+    LEDGER_LOANS,    /* replies being sent from the window; without a thread, all with data */
     LEDGERS
 };
 

@@ -67,7 +67,9 @@ oriel_status_t key_vouch(struct target *target, struct side side, size_t bytes, 
         return ORIEL_OK;
     const bool asked = target->unvouched;
     target->unvouched = true;
-    return asked ? ORIEL_OK : batch_add_note(target, VERB_ASK_KEY, side.at);
+    /* A detach waits for those who hold its key, and without a thread would while they compute. */
+    return asked || !own_card->has_thread ? ORIEL_OK
+                                          : batch_add_note(target, VERB_ASK_KEY, side.at);
 }
 
 static void confirm_revoked(struct target *target, const struct errand *errand)

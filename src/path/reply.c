@@ -7,7 +7,14 @@ void reply_send(struct target *origin, uint32_t finished)
     origin->reply = NULL;
     reply->header.sequence = origin->replied++;
     reply->header.fence = (uint16_t)(origin->batches.next + finished);
-    parcel_send(reply, parcel_borrows(reply) ? LEDGER_LOANS : LEDGERS);
+    /* Without a thread, data that has not left by the end of an epoch would wait for the next call.
+     */
+    const bool is_awaited =
+        parcel_borrows(reply) ||
+        (UNLIKELY(!own_card->has_thread) && reply->used && reply->header.flags == REPLY_DATA);
+    if (is_awaited && !list_linked(&origin->borrowing))
+        list_append(&origin->hub->borrowers, &origin->borrowing);
+    parcel_send(reply, is_awaited ? LEDGER_LOANS : LEDGERS);
 }
 
 struct parcel *reply_renew(struct target *origin)
@@ -63,8 +70,6 @@ static size_t lend_as_tail(struct target *origin, struct action get, const char 
 
 void reply_lend(struct target *origin, struct action get, const char *memory, size_t bytes)
 {
-    if (!list_linked(&origin->borrowing))
-        list_append(&origin->hub->borrowers, &origin->borrowing);
     const bool links = is_worth_linking(origin->peer, bytes);
     for (size_t part = 1; bytes && part; memory += part, bytes -= part)
         part =

@@ -51,6 +51,14 @@ void epoch_open_to_messages(struct oriel_win *win, bool gets_may_follow)
     worker_leave();
 }
 
+oriel_status_t epoch_publish_now(struct oriel_win *win, struct target *target)
+{
+    worker_enter();
+    const oriel_status_t status = worker_leave_with(hub_complete(&win->hub, target, SCOPE_LOCAL));
+    window_reconcile_now(win, MODEL_OUT);
+    return status;
+}
+
 oriel_status_t epoch_check(const struct oriel_win *win, const struct target *target)
 {
     const enum access access = window_access(win);

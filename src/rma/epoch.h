@@ -145,6 +145,22 @@ static inline bool wants_vouching(const struct oriel_win *win)
     return UNLIKELY(win->hub.dynamic) && window_access(win) >= ACCESS_FENCE;
 }
 
+/* For a target at the end of an active epoch; needs ownership. Its origins wait for their data. */
+static inline void epoch_send_replies(struct oriel_win *win)
+{
+    if (UNLIKELY(!own_card->has_thread))
+        hub_await_loans(&win->hub);
+}
+
+/* Window-out, after the gets from the target, or with NULL from all: they may store to the window.
+ */
+oriel_status_t epoch_publish_now(struct oriel_win *win, struct target *target);
+
+static inline oriel_status_t epoch_publish(struct oriel_win *win, struct target *target)
+{
+    return UNLIKELY(win->separate) ? epoch_publish_now(win, target) : ORIEL_OK;
+}
+
 /* Serves the batches that waited for a post or a fence of this rank. */
 void epoch_open_to_messages(struct oriel_win *win, bool gets_may_follow);
 

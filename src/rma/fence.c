@@ -177,8 +177,19 @@ static oriel_status_t barrier(struct oriel_win *win)
     met = met == ORIEL_OK ? await_last_batches(win) : met;
     worker_enter();
     status = first_error(first_error(status, met), complete_at_origin(&win->hub));
+    epoch_send_replies(win);
     tidy_targets(win, met == ORIEL_OK);
     return worker_leave_with(status);
+}
+
+static oriel_status_t await_all_fences(struct oriel_win *win)
+{
+    struct target *target = NULL;
+    for (int rank = 0; rank < win->hub.ranks; rank++) {
+        TRY(window_target(win, rank, &target));
+        TRY(epoch_await_fence(win, target));
+    }
+    return ORIEL_OK;
 }
 
 oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
@@ -195,7 +206,7 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
     const bool skips = assertions & ORIEL_MODE_NOPRECEDE && win->lazy &&
                        (hub_fences(hub) + 1) % FENCES_PER_BARRIER;
     epoch_end_lease(win);
-    window_reconcile(win, MODEL_OUT);
+    const oriel_status_t published = epoch_publish(win, NULL);
     oriel_status_t status = skips ? ORIEL_OK : barrier(win);
     status = status == ORIEL_OK ? check_members(win) : status;
     window_reconcile(win, MODEL_IN);
@@ -204,5 +215,7 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
     atomic_store_explicit(&win->fence_used, false, memory_order_relaxed);
     epoch_turn(win, assertions & ORIEL_MODE_NOSUCCEED ? ACCESS_NONE : ACCESS_FENCE);
     epoch_open_to_messages(win, !(assertions & ORIEL_MODE_NOSUCCEED));
-    return first_error(status, worker_nudge(NUDGE_LIGHT));
+    if (win->gated && window_has_pointers(win))
+        status = await_all_fences(win);
+    return first_error(first_error(published, status), worker_nudge(NUDGE_LIGHT));
 }

@@ -197,18 +197,17 @@ static NOINLINE oriel_status_t unlock_owned(struct target *target)
 static NOINLINE oriel_status_t unlock_any(int target, oriel_win_t win)
 {
     struct target *locked = NULL;
-    oriel_status_t status = ORIEL_OK;
     TRY(window_target(win, target, &locked));
     if (UNLIKELY(!locked->lock))
         return FAIL(ORIEL_ERR_EPOCH, "rank %d has not been locked by oriel_win_lock", target);
-    window_reconcile(win, MODEL_OUT);
+    oriel_status_t status = epoch_publish(win, locked);
     if (locked->control && !locked->unchecked)
         lock_release(&win->hub, locked->control, win->hub.rank,
                      locked->lock == ORIEL_LOCK_EXCLUSIVE);
     else if (locked->control)
         full_fence();
     if (!locked->control || UNLIKELY(boot_failures()))
-        status = unlock_owned(locked);
+        status = first_error(status, unlock_owned(locked));
     stamp_set(&locked->lock_stamp, win->separate ? 0 : stamp_of(&locked->fast_stamp));
     note_unlocked(win, locked);
     return first_error(status, nudge_after(locked));

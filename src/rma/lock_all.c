@@ -103,8 +103,8 @@ oriel_status_t oriel_win_unlock_all(oriel_win_t win)
     REQUIRE(win);
     if (window_access(win) != ACCESS_LOCK_ALL)
         return FAIL(ORIEL_ERR_EPOCH, "oriel_win_unlock_all needs the epoch of oriel_win_lock_all");
-    window_reconcile(win, MODEL_OUT);
     const oriel_status_t status = oriel_win_flush_all(win);
+    window_reconcile(win, MODEL_OUT); /* after the gets, which may store to the window */
     if (!win->unchecked) {
         worker_enter();
         if (!lease_begin(&win->hub))

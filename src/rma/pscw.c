@@ -96,8 +96,7 @@ oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assert
         worker_leave();
     }
     epoch_turn(win, ACCESS_START);
-    /* Loads and stores in a shared window follow this call with nothing to hold them back. */
-    for (size_t i = 0; win->flavor == ORIEL_FLAVOR_SHARED && i < count; i++) {
+    for (size_t i = 0; window_has_pointers(win) && i < count; i++) {
         target = started_target(win, i);
         if (epoch_admit_first(win, target) == ORIEL_OK && !target->control) {
             worker_enter();
@@ -178,6 +177,7 @@ oriel_status_t oriel_win_wait(oriel_win_t win)
         worker_enter();
         for (size_t i = 0; i < win->posted.count; i++)
             race_end_lap(hub_target(&win->hub, win->posted.ranks[i]));
+        epoch_send_replies(win);
         worker_leave();
     }
     win->exposed = false;

@@ -81,7 +81,7 @@ static oriel_status_t choose_paths(struct creation *creation)
     creation->shows = here > 1 && direct && !creation->shares && !(hub->paths & ORIEL_PATH_RDMA);
     /* Nothing could hold back RDMA, or the loads and stores in a shared window. */
     win->lazy = !(hub->paths & ORIEL_PATH_RDMA) && !shared;
-    /* Without a thread, a target that has left its fence sends none of the replies that it owes. */
+    /* Without a thread, UCX may keep the end of a last batch or reply until the next call. */
     win->has_dues = win->lazy && !hub->all_direct && (have_threads || hub->ranks == 2);
     return ORIEL_OK;
 }

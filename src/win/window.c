@@ -203,6 +203,8 @@ oriel_status_t oriel_win_shared_query(oriel_win_t win, int rank, size_t *size, s
                          (win->flavor == ORIEL_FLAVOR_SHARED || win->hub.all_direct);
     void *base = rank == win->hub.rank ? win->base : visible ? win->mapped[rank].memory : NULL;
     const struct extent extent = hub_extent(&win->hub, rank);
+    if (base && rank != win->hub.rank)
+        atomic_store_explicit(&win->has_given_pointers, true, memory_order_relaxed);
     *size = base ? extent.size : 0;
     *disp_unit = extent.unit;
     memcpy(baseptr, &base, sizeof base);

@@ -20,8 +20,9 @@ struct oriel_win {
     /* Relaxed: the program itself must order an epoch's calls against its operations. */
     _Atomic enum access access;
     atomic_int locks;
-    atomic_bool fence_used; /* an operation has followed the last fence */
-    bool unchecked;         /* the lock-all or start had NOCHECK */
+    atomic_bool fence_used;         /* an operation has followed the last fence */
+    bool unchecked;                 /* the lock-all or start had NOCHECK */
+    atomic_bool has_given_pointers; /* to other ranks' memory */
     bool exposed;
     bool lazy; /* a fence need not wait for other ranks' operations: the targets hold them back */
     bool has_dues; /* nor for acknowledgements */
@@ -68,6 +69,13 @@ static inline enum access window_access(const struct oriel_win *win)
 static inline int window_locks(const struct oriel_win *win)
 {
     return atomic_load_explicit(&win->locks, memory_order_relaxed);
+}
+
+/* Whether loads and stores may follow the start of an epoch, with nothing to hold them back. */
+static inline bool window_has_pointers(const struct oriel_win *win)
+{
+    return win->flavor == ORIEL_FLAVOR_SHARED ||
+           atomic_load_explicit(&win->has_given_pointers, memory_order_relaxed);
 }
 
 /* attach.c */

@@ -224,3 +224,30 @@ CASE(active, a_request_after_a_fence_needs_no_flush, .each_flavor = true)
     OK(oriel_win_unlock(right, w.win));
     window_close(&w);
 }
+
+/* Rank 1 is late. There are pointers only where all ranks are direct, and the model is unified. */
+CASE(active, loads_through_a_pointer_follow_the_post_or_fence, .min_ranks = 2)
+{
+    const int origin = 0, target = 1;
+    volatile int64_t *theirs;
+    size_t size, unit;
+    flavor = ORIEL_FLAVOR_ALLOCATE;
+    window_t w = window_open(sizeof *theirs, NULL);
+    OK(oriel_win_shared_query(w.win, target, &size, &unit, &theirs));
+    if (rank == target) {
+        pause_ms(20);
+        w.words[0] = 1;
+        OK(oriel_win_post(&origin, 1, 0, w.win));
+        OK(oriel_win_wait(w.win));
+        pause_ms(20);
+        w.words[0] = 2;
+    } else if (rank == origin) {
+        OK(oriel_win_start(&target, 1, 0, w.win));
+        CHECK(!theirs || *theirs == 1);
+        OK(oriel_win_complete(w.win));
+    }
+    OK(oriel_win_fence(ORIEL_MODE_NOPRECEDE, w.win));
+    CHECK(!theirs || *theirs == 2);
+    OK(oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win));
+    window_close(&w);
+}

@@ -89,6 +89,7 @@ ALL_GROUPS(hosts_rdma)
 SINGLE_THREADED_GROUPS(unthreaded)
 SINGLE_THREADED_GROUPS(alone)
 RUN(alone, threads)
+RUN(unthreaded, departures)
 /* clang-format on */
 
 /* A rank that is bound to a core runs its threads only in turns. */

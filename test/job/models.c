@@ -153,3 +153,35 @@ CASE(models, locks_of_the_owner_reconcile, .each_flavor = true)
 {
     in_both_models(own_lock);
 }
+
+enum ending { BY_FENCE, BY_UNLOCK, BY_UNLOCK_ALL, ENDINGS };
+
+static void fetch_into_window(const window_t *w, enum ending ending, size_t index)
+{
+    OK(ending == BY_FENCE    ? oriel_win_fence(0, w->win)
+       : ending == BY_UNLOCK ? oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, w->win)
+                             : oriel_win_lock_all(0, w->win));
+    get_word(w, &w->words[index], right, 0);
+    OK(ending == BY_FENCE    ? oriel_win_fence(ORIEL_MODE_NOSUCCEED, w->win)
+       : ending == BY_UNLOCK ? oriel_win_unlock(right, w->win)
+                             : oriel_win_unlock_all(w->win));
+}
+
+static void get_and_pass_on(const window_t *w, bool separate)
+{
+    (void)separate;
+    w->words[0] = 42;
+    for (enum ending ending = 0; ending < ENDINGS; ending++) {
+        fetch_into_window(w, ending, 1 + ending);
+        barrier();
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, w->win));
+        CHECK_EQ(read_word(w, right, 1 + ending), 42);
+        barrier(); /* the unlock would publish this rank's word */
+        OK(oriel_win_unlock(right, w->win));
+    }
+}
+
+CASE(models, the_end_of_an_epoch_publishes_what_its_gets_have_stored, .each_flavor = true)
+{
+    in_both_models(get_and_pass_on);
+}
