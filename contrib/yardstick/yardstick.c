@@ -18,7 +18,7 @@
 #include <time.h>
 
 enum { TARGET = 1, WORDS = 1 << 17, BURST = 256, ROWS = 128, COLS = 64, ROUNDS = 9 };
-enum { PAIR = 2, CROWD = 8, IDLE_WINDOWS = 1000, PAGE = 4096, RAW_MOST = 5000 };
+enum { PAIR = 2, CROWD = 8, IDLE_WINDOWS = 1000, PAGE = 4096, LINE = 8, RAW_MOST = 5000 };
 /* A crowd's round spans many time slices, so that its ranks really contend. */
 static const double ROUND_S = 0.02, CROWD_ROUND_S = 0.2, BUSY_S = 0.2;
 
@@ -346,6 +346,47 @@ static void trade_8x32k(void)
     MPI_Win_fence(0, win);
 }
 
+/* As in a real program, every cache line is written before it is sent, and read when it has come.
+ */
+static void exchange(bool puts, int words)
+{
+    double *sent = puts ? source : window, *received = puts ? window : result;
+    const double step = (double)++ticket;
+    for (int i = 0; i < words; i += LINE)
+        sent[i] = step;
+    MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
+    if (puts)
+        MPI_Put(source, words, MPI_DOUBLE, !rank, origins[!rank], words, MPI_DOUBLE, win);
+    else
+        MPI_Get(result, words, MPI_DOUBLE, !rank, origins[!rank], words, MPI_DOUBLE, win);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    int wrong = 0;
+    for (int i = 0; i < words; i += LINE)
+        wrong += received[i] != step;
+    mismatches |= wrong != 0;
+}
+
+static void push_8k(void)
+{
+    exchange(true, 1024);
+}
+static void push_128k(void)
+{
+    exchange(true, 16384);
+}
+static void push_1m(void)
+{
+    exchange(true, WORDS);
+}
+static void pull_128k(void)
+{
+    exchange(false, 16384);
+}
+static void pull_1m(void)
+{
+    exchange(false, WORDS);
+}
+
 static void hand_over(int words)
 {
     if (rank == TARGET) {
@@ -429,7 +470,7 @@ static void make_16m(void)
 }
 
 enum epoch { LOCK_ALL, OWN_LOCK, FENCE, COLLECTIVE, BUSY_TARGET };
-enum effect { WRITES, READS, ADDS, COUNTS };
+enum effect { WRITES, READS, ADDS, COUNTS, CHECKS_ITSELF };
 
 /* A step touches `blocks` runs of `length` words, `stride` words apart. */
 struct cell {
@@ -495,6 +536,11 @@ static const struct extra {
     {"varied", {"once_patch", once_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"fresh_patch", fresh_patch, LOCK_ALL, WRITES, 16, 16, 1000}, PAIR, 0},
     {"varied", {"once_index", once_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
+    {"halo", {"push_8k", push_8k, COLLECTIVE, CHECKS_ITSELF, 0, 1, 1}, PAIR, 0},
+    {"halo", {"push_128k", push_128k, COLLECTIVE, CHECKS_ITSELF, 0, 1, 1}, PAIR, 0},
+    {"halo", {"push_1m", push_1m, COLLECTIVE, CHECKS_ITSELF, 0, 1, 1}, PAIR, 0},
+    {"halo", {"pull_128k", pull_128k, COLLECTIVE, CHECKS_ITSELF, 0, 1, 1}, PAIR, 0},
+    {"halo", {"pull_1m", pull_1m, COLLECTIVE, CHECKS_ITSELF, 0, 1, 1}, PAIR, 0},
     {"bulk", {"put_64x16k", put_64x16k, LOCK_ALL, WRITES, 1, WORDS, WORDS}, PAIR, 0},
     {"bulk", {"get_32x32k", get_32x32k, LOCK_ALL, READS, 1, WORDS, WORDS}, PAIR, 0},
     {"bulk", {"put_16x64k", put_16x64k, LOCK_ALL, WRITES, 1, WORDS, WORDS}, PAIR, 0},
@@ -555,7 +601,7 @@ static bool data_is_right(const struct cell *c, long steps)
         int64_t count;
         memcpy(&count, window, sizeof count);
         mismatches += rank == TARGET && count != steps * (ranks == CROWD ? CROWD : 1);
-    } else if ((rank == TARGET) != (c->effect == READS)) {
+    } else if (c->effect != CHECKS_ITSELF && (rank == TARGET) != (c->effect == READS)) {
         const double *seen = c->effect == READS ? result : window;
         for (int i = 0; i < WORDS; i++) {
             int touched = i / c->stride < c->blocks && i % c->stride < c->length;
