@@ -172,6 +172,11 @@ static inline bool batch_meets_gate(const struct target *target)
     return target->opening || target->fenced != hub_fences(target->hub);
 }
 
+static inline bool batch_opens_active_epoch(const struct target *target)
+{
+    return !target->lock && batch_meets_gate(target);
+}
+
 static inline bool reply_is_due(const struct target *target)
 {
     return (int32_t)(target->asked - target->acked) > 0;

@@ -57,18 +57,23 @@ static oriel_status_t race_block(struct target *target, struct action action,
     /* What goes by message anyway begins no lap, but lengthens one that is under way. */
     if (!there && !is_worth_a_reference(action, piece->bytes))
         return (target->race.bytes ? send_in_lap : send_block)(target, action, piece);
+    struct piece rest = *piece;
     if (race_picks_message(target, action, piece->bytes, there != 0)) {
         action.flags |= ACTION_IN_FRAGMENTS;
         if (action.verb == VERB_PUT)
             race_sample(target, piece, true);
-    } else if (there && reach_copy(target, action, piece, there)) {
-        race_count(target, piece->bytes);
-        race_end_lap(target);
-        return ORIEL_OK;
-    } else if (there) {
+    } else if (!there) {
+        TRY(reach_large(target, action, &rest));
+    } else if (reach_copy(target, action, piece, there)) {
+        rest.bytes = 0;
+    } else {
         race_withdraw(target);
     }
-    return send_in_lap(target, action, piece);
+    if (rest.bytes)
+        return send_in_lap(target, action, &rest);
+    race_count(target, piece->bytes);
+    race_end_lap(target);
+    return ORIEL_OK;
 }
 
 oriel_status_t route_block(struct target *target, struct action action, const struct piece *piece)
@@ -81,7 +86,9 @@ oriel_status_t route_block(struct target *target, struct action action, const st
         return copied ? ORIEL_OK : send_block(target, action, piece);
     }
     TRY(race_cut_long_lap(target));
-    if (!is_worth_a_reference(action, piece->bytes))
+    /* As an active epoch begins, a target that has computed may be about to poll: the race tells.
+     */
+    if (!is_worth_a_reference(action, piece->bytes) || batch_opens_active_epoch(target))
         return race_block(target, action, piece);
     struct piece rest = *piece;
     TRY(reach_large(target, action, &rest));
