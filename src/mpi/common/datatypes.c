@@ -24,7 +24,7 @@ static int forget(MPI_Datatype datatype, int key, void *value, void *state)
 {
     (void)key, (void)state;
     oriel_type_t type = value;
-    handle_remove(&known_types, (handle_t)datatype);
+    handle_remove(&known_types, (handle_t)datatype, type);
     return from_oriel(oriel_type_free(&type));
 }
 

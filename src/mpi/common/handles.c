@@ -32,11 +32,11 @@ void *handle_add(struct handle_map *map, handle_t handle, void *value)
     return in_force;
 }
 
-void handle_remove(struct handle_map *map, handle_t handle)
+void handle_remove(struct handle_map *map, handle_t handle, const void *value)
 {
     pthread_mutex_lock(&writers);
     struct handle_slot *slot = handle_slot(map, handle_bucket(handle), handle);
-    if (slot) {
+    if (slot && slot->value == value) {
         atomic_store_explicit(&slot->handle, 0, memory_order_relaxed);
         slot->value = NULL;
     }

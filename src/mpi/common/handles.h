@@ -76,6 +76,7 @@ ALWAYS_INLINE bool handle_at_hand(struct handle_map *map, handle_t handle, void 
 /* Returns the value in force, which is another if a thread came first, or NULL without memory. */
 void *handle_add(struct handle_map *map, handle_t handle, void *value);
 
-void handle_remove(struct handle_map *map, handle_t handle);
+/* Unless the handle has another value by now. */
+void handle_remove(struct handle_map *map, handle_t handle, const void *value);
 
 #endif

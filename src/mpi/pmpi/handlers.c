@@ -130,7 +130,7 @@ int handler_release(MPI_Errhandler handle)
     struct handler *handler = handler_of(handle);
     if (!handler || atomic_fetch_sub_explicit(&handler->references, 1, memory_order_acq_rel) > 1)
         return MPI_SUCCESS;
-    handle_remove(&handlers, (handle_t)handle);
+    handle_remove(&handlers, (handle_t)handle, handler);
     free(handler);
     return HOST(PMPI_Errhandler_free)(&handle);
 }

@@ -4,56 +4,47 @@
 #include "pmpi.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 struct handle_map windows;
 
-static int window_key = MPI_KEYVAL_INVALID;
-
-/* The oldest attribute goes last: after the program's callbacks, and before the handle's reuse. */
-static int destroy(MPI_Datatype handle, int key, void *value, void *state)
+/* The program's delete callbacks run first, and may ask about the window. */
+static int destroy(struct window *w)
 {
-    (void)key, (void)state;
-    struct window *w = value;
-    handle_remove(&windows, (handle_t)handle);
-    int code = w->group == MPI_GROUP_NULL ? MPI_SUCCESS : PMPI_Group_free(&w->group);
-    int released = handler_release(w->handler);
+    MPI_Win handle = w->handle;
+    const int deleted = PMPI_Type_free(&handle);
+    handle_remove(&windows, (handle_t)w->handle, w);
+    const int code = w->group == MPI_GROUP_NULL ? MPI_SUCCESS : PMPI_Group_free(&w->group);
+    const int released = handler_release(w->handler);
     free(w->posted.ranks.ranks);
     free(w->started.ranks.ranks);
     free(w);
-    return code ? code : released;
+    return deleted ? deleted : code ? code : released;
 }
 
-static void make_window_key(void)
+static int enlist(struct window *w)
 {
-    /* A failure shows when the key is used. */
-    (void)PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, destroy, &window_key, NULL);
-}
-
-static int free_handle(MPI_Win handle)
-{
-    return from_host(PMPI_Type_free(&handle));
+    const handle_t handle = (handle_t)w->handle;
+    /* Another thread may still be destroying the window that had this handle. */
+    for (void *known; (known = handle_add(&windows, handle, w)) != w;) {
+        if (!known)
+            return out_of_memory();
+        handle_remove(&windows, handle, known);
+    }
+    return MPI_SUCCESS;
 }
 
 static int new_window(MPI_Comm comm, struct window **window)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_window_key);
-    MPI_Win handle;
-    int error = from_host(PMPI_Type_contiguous(0, MPI_BYTE, &handle));
-    if (error)
-        return error;
     struct window *w = *window = malloc(sizeof *w);
-    if (w)
-        *w = (struct window){
-            .handle = handle, .group = MPI_GROUP_NULL, .handler = MPI_ERRORS_ARE_FATAL};
-    if ((error = w ? from_host(PMPI_Type_set_attr(handle, window_key, w)) : out_of_memory()))
-        free(w);
-    else if (!(error = from_host(PMPI_Comm_group(comm, &w->group))))
-        error = handle_add(&windows, (handle_t)handle, w) ? MPI_SUCCESS : out_of_memory();
+    if (!w)
+        return out_of_memory();
+    *w = (struct window){.group = MPI_GROUP_NULL, .handler = MPI_ERRORS_ARE_FATAL};
+    int error = from_host(PMPI_Type_contiguous(0, MPI_BYTE, &w->handle));
     if (error)
-        (void)free_handle(handle);
+        free(w);
+    else if ((error = from_host(PMPI_Comm_group(comm, &w->group))) || (error = enlist(w)))
+        (void)destroy(w);
     return error;
 }
 
@@ -98,7 +89,7 @@ static int make_window(struct window_memory memory, MPI_Info info, MPI_Comm comm
     w->memory = memory;
     w->disp_unit = memory.disp_unit <= INT_MAX ? (int)memory.disp_unit : MPI_UNDEFINED;
     if ((error = open_window(w, info, comm))) {
-        (void)free_handle(w->handle);
+        (void)destroy(w);
         return raise_on_comm(comm, error, call);
     }
     if (allocates)
@@ -144,9 +135,8 @@ ENTRY(Win_free, MPI_Win *win)
     int code = finish(w, from_oriel(oriel_win_free(&w->native)), __func__);
     if (w->native)
         return code;
-    MPI_Win handle = *win;
     *win = MPI_WIN_NULL;
-    int freed = PMPI_Type_free(&handle);
+    int freed = destroy(w);
     return code ? code : freed;
 }
 
