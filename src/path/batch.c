@@ -148,10 +148,12 @@ oriel_status_t batch_confirm(struct target *target)
 {
     if (target->opening)
         batch_ship(target, BATCH_REPLY);
-    TRY(target_wait(target, SCOPE_REMOTE, target->opened_at));
+    const uint64_t ticket = target->opened_at;
+    TRY(target_wait(target, SCOPE_REMOTE, ticket));
     if (target->lost_to)
         return lock_lost(target->lost_to - 1, target->rank);
-    target->opened_at = 0;
+    if (target->opened_at == ticket) /* another thread may have begun the next epoch */
+        target->opened_at = 0;
     return ORIEL_OK;
 }
 

@@ -127,7 +127,7 @@ struct target {
     atomic_int slowness; /* of direct puts to it: see bypass.c */
 
     struct list ledgers[LEDGERS], errands[ERRAND_SCOPES];
-    size_t errand_count;
+    size_t errand_count, signals_due; /* the second counts those that will write to its window */
     struct list busy;
     struct chore chore;
     struct fault fault;   /* the latest that has not been reported, */
@@ -227,8 +227,9 @@ struct hub {
     uint8_t ordering;
     size_t counters;
     struct lease lease;
-    uint64_t served; /* bytes, but not those of small records or lists */
-    unsigned copies; /* by reach.c, since a burst to any target last ended */
+    size_t signals_due; /* the sum of its targets' */
+    uint64_t served;    /* bytes, but not those of small records or lists */
+    unsigned copies;    /* by reach.c, since a burst to any target last ended */
 
     struct extent common, *extents; /* the table is there only if ranks differ */
     char *key_table;                /* rows by rank, if the window uses RDMA and is not dynamic */

@@ -145,6 +145,21 @@ static inline bool wants_vouching(const struct oriel_win *win)
     return UNLIKELY(win->hub.dynamic) && window_access(win) >= ACCESS_FENCE;
 }
 
+/*
+ * Before a batch can come to wait at the target, for a lock, post or fence: a signal behind it
+ * might be what the target waits for. Needs ownership. The epoch reports a failure.
+ */
+static inline void epoch_await_signals(struct target *target)
+{
+    for (unsigned spins = 0;
+         UNLIKELY(target->signals_due) && target_await(target, &spins) == ORIEL_OK;)
+        continue;
+}
+
+/* fence.c: if the last fence skipped its barrier, waits for all ranks to come to it. Else a lock
+ * might hold up one of them, while its holder waits for that one. */
+oriel_status_t fence_settle(struct oriel_win *win);
+
 /* For a target at the end of an active epoch; needs ownership. Its origins wait for their data. */
 static inline void epoch_send_replies(struct oriel_win *win)
 {

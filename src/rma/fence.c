@@ -182,14 +182,44 @@ static oriel_status_t barrier(struct oriel_win *win)
     return worker_leave_with(status);
 }
 
-static oriel_status_t await_all_fences(struct oriel_win *win)
+static oriel_status_t skip_barrier(struct hub *hub)
+{
+    if (hub->all_direct)
+        return ORIEL_OK;
+    worker_enter();
+    for (int rank = 0; UNLIKELY(hub->signals_due) && rank < hub->ranks; rank++)
+        epoch_await_signals(hub_target(hub, rank));
+    return worker_leave_with(ORIEL_OK);
+}
+
+static bool has_skipped(const struct oriel_win *win)
+{
+    return atomic_load_explicit(&win->has_skipped, memory_order_relaxed);
+}
+
+/* A batch is answered once its target has caught up, and by a thread however busy that is. */
+static oriel_status_t await_fence_of(struct oriel_win *win, int rank)
 {
     struct target *target = NULL;
-    for (int rank = 0; rank < win->hub.ranks; rank++) {
-        TRY(window_target(win, rank, &target));
-        TRY(epoch_await_fence(win, target));
-    }
-    return ORIEL_OK;
+    TRY(window_target(win, rank, &target));
+    if (target->control || !win->hub.lease.allowed)
+        return epoch_await_fence(win, target);
+    worker_enter();
+    if (!has_skipped(win)) /* another thread was faster, and its lock may hold batches up */
+        return worker_leave_with(ORIEL_OK);
+    batch_ship(target, BATCH_REPLY);
+    return worker_leave_with(target_wait(target, SCOPE_REMOTE, tickets));
+}
+
+oriel_status_t fence_settle(struct oriel_win *win)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (LIKELY(!has_skipped(win)))
+        return ORIEL_OK;
+    for (int rank = 0; rank < win->hub.ranks; rank++)
+        status = first_error(status, await_fence_of(win, rank));
+    atomic_store_explicit(&win->has_skipped, false, memory_order_relaxed);
+    return status;
 }
 
 oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
@@ -207,15 +237,16 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
                        (hub_fences(hub) + 1) % FENCES_PER_BARRIER;
     epoch_end_lease(win);
     const oriel_status_t published = epoch_publish(win, NULL);
-    oriel_status_t status = skips ? ORIEL_OK : barrier(win);
+    oriel_status_t status = skips ? skip_barrier(hub) : barrier(win);
     status = status == ORIEL_OK ? check_members(win) : status;
     window_reconcile(win, MODEL_IN);
     count_up(&hub->control->fences);
     win->gated = status == ORIEL_OK && (skips || (win->lazy && !hub->all_direct));
+    atomic_store_explicit(&win->has_skipped, skips && status == ORIEL_OK, memory_order_relaxed);
     atomic_store_explicit(&win->fence_used, false, memory_order_relaxed);
     epoch_turn(win, assertions & ORIEL_MODE_NOSUCCEED ? ACCESS_NONE : ACCESS_FENCE);
     epoch_open_to_messages(win, !(assertions & ORIEL_MODE_NOSUCCEED));
-    if (win->gated && window_has_pointers(win))
-        status = await_all_fences(win);
+    if (window_has_pointers(win))
+        status = first_error(status, fence_settle(win));
     return first_error(first_error(published, status), worker_nudge(NUDGE_LIGHT));
 }

@@ -10,18 +10,30 @@
 static struct list deferred = {&deferred, &deferred};
 static THREAD_LOCAL bool has_deferred; /* its address stands for the thread */
 
+static struct target *own_deferred(void)
+{
+    LIST_EACH (node, &deferred)
+        if (OWNER(node, struct target, deferred)->deferred_by == &has_deferred)
+            return OWNER(node, struct target, deferred);
+    return NULL;
+}
+
+/* During a wait, another thread may end the epoch and free its window. Each turn looks again. */
 void lock_settle_deferred(void)
 {
     if (LIKELY(!has_deferred))
         return;
     has_deferred = false;
     worker_enter();
-    LIST_EACH (node, &deferred) {
-        struct target *target = OWNER(node, struct target, deferred);
-        if (target->deferred_by == &has_deferred) {
-            list_remove(node);
-            (void)batch_confirm(target); /* its own epoch reports a failure */
-            break;
+    unsigned spins = 0;
+    for (struct target *target; (target = own_deferred());) {
+        if (peer_failed(target->peer) /* its own epoch reports that */ ||
+            (!target->opening && target_reached(target, SCOPE_REMOTE, target->opened_at))) {
+            list_remove(&target->deferred);
+        } else {
+            batch_ask_reply(target);
+            peer_watch(target->peer);
+            worker_wait(&spins);
         }
     }
     worker_leave();
@@ -54,6 +66,7 @@ static enum scope release_by_message(struct target *target)
 
 void lock_ask(struct target *target, unsigned flags)
 {
+    epoch_await_signals(target);
     /* A batch that is open belongs to the time before this epoch. */
     if (target->open)
         batch_ship(target, 0);
@@ -133,6 +146,8 @@ static NOINLINE oriel_status_t lock_any(oriel_lock_t type, int target, unsigned 
                     target);
     lock_settle_deferred();
     epoch_end_lease(win);
+    if (!assertions)
+        (void)fence_settle(win); /* only the target's failure counts */
     /* Loads and stores may follow at once on oneself, and in a shared window. */
     if (!assertions)
         TRY(lock_acquire(win, locked, type,

@@ -54,6 +54,7 @@ static bool try_all(struct oriel_win *win)
 static oriel_status_t acquire_all(struct oriel_win *win)
 {
     struct target *target = NULL;
+    (void)fence_settle(win); /* the locks report a failure */
     for (int rank = 0; rank < win->hub.ranks; rank++)
         TRY(window_target(win, rank, &target));
     if (try_all(win))

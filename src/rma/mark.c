@@ -57,6 +57,20 @@ static void write_signal(struct target *peer, const struct errand *errand)
     }
 }
 
+static void count_signal(struct target *peer, const struct errand *errand, int change)
+{
+    if (errand->offset < 0)
+        return;
+    peer->signals_due += (size_t)change;
+    peer->hub->signals_due += (size_t)change;
+}
+
+static void run_signal(struct target *peer, const struct errand *errand)
+{
+    write_signal(peer, errand);
+    count_signal(peer, errand, -1);
+}
+
 static oriel_status_t read_signal(const oriel_signal_t *theirs, const struct target *peer,
                                   struct errand *errand)
 {
@@ -67,7 +81,7 @@ static oriel_status_t read_signal(const oriel_signal_t *theirs, const struct tar
     if (!signal.flags || signal.flags & ~(ORIEL_SIGNAL_LOCAL | ORIEL_SIGNAL_REMOTE))
         return FAIL(ORIEL_ERR_ARG,
                     "a signal's flags must be ORIEL_SIGNAL_LOCAL, ORIEL_SIGNAL_REMOTE or both");
-    *errand = (struct errand){.run = write_signal, .value = signal.value, .offset = -1};
+    *errand = (struct errand){.run = run_signal, .value = signal.value, .offset = -1};
     if (signal.flags & ORIEL_SIGNAL_LOCAL) {
         REQUIRE(signal.local);
         errand->object = signal.local;
@@ -101,6 +115,7 @@ static oriel_status_t start_signal(struct target *peer, enum scope scope,
     if (scope == SCOPE_MARKS)
         TRY(mark_ask(peer));
     TRY(errand_start(peer, scope, *errand));
+    count_signal(peer, errand, 1);
     errands_run(peer);
     return ORIEL_OK;
 }

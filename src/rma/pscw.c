@@ -88,6 +88,7 @@ oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assert
         if (target->control)
             continue;
         worker_enter();
+        epoch_await_signals(target);
         /* A batch that is open belongs to the time before this epoch. */
         if (target->open)
             batch_ship(target, 0);

@@ -20,8 +20,9 @@ struct oriel_win {
     /* Relaxed: the program itself must order an epoch's calls against its operations. */
     _Atomic enum access access;
     atomic_int locks;
-    atomic_bool fence_used;         /* an operation has followed the last fence */
-    bool unchecked;                 /* the lock-all or start had NOCHECK */
+    atomic_bool fence_used;  /* an operation has followed the last fence */
+    atomic_bool has_skipped; /* that fence its barrier, and some rank may not have come to it */
+    bool unchecked;          /* the lock-all or start had NOCHECK */
     atomic_bool has_given_pointers; /* to other ranks' memory */
     bool exposed;
     bool lazy; /* a fence need not wait for other ranks' operations: the targets hold them back */

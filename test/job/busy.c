@@ -211,3 +211,30 @@ CASE(busy, a_target_that_has_polled_for_long_is_served_once_it_computes, .min_ra
     }
     window_close_locked(&w);
 }
+
+/* By message, only threads can tell that their ranks have come to the fence. */
+CASE(busy, a_lock_after_a_fence_holds_up_no_rank_before_it, .each_flavor = true, .min_ranks = 2)
+{
+    window_t w = window_open(sizeof(int64_t), NULL);
+    for (int64_t round = 1; round <= 2; round++) {
+        barrier();
+        if (rank == 1) {
+            pause_ms(20);
+            OK(oriel_win_lock(ORIEL_LOCK_EXCLUSIVE, 0, 0, w.win));
+            write_word(&w, round, 0, 0);
+            OK(oriel_win_unlock(0, w.win));
+        }
+        OK(oriel_win_fence(ORIEL_MODE_NOPRECEDE | ORIEL_MODE_NOSUCCEED, w.win));
+        if (rank == 0 && round == 1) {
+            OK(oriel_win_lock_all(0, w.win));
+            OK(oriel_win_unlock_all(w.win));
+        }
+        for (int target = 0; rank == 0 && round == 2 && target < 2; target++)
+            OK(oriel_win_lock(ORIEL_LOCK_SHARED, target, 0, w.win));
+        for (int target = 0; rank == 0 && round == 2 && target < 2; target++) {
+            CHECK_EQ(read_word(&w, target, 0), target ? 0 : round);
+            OK(oriel_win_unlock(target, w.win));
+        }
+    }
+    window_close(&w);
+}

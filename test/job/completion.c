@@ -374,3 +374,34 @@ CASE(completion, free_waits_for_signals_that_are_due)
     OK(oriel_win_free(&win));
     CHECK(local == UINT64_MAX && remote == UINT64_MAX);
 }
+
+enum opener { BY_START, BY_FENCE, OPENERS };
+
+/* Rank 1 opens its next epoch only when it has the signal. */
+CASE(completion, a_signal_does_not_wait_behind_the_next_epoch, .each_flavor = true, .min_ranks = 2)
+{
+    const int peer = !rank;
+    window_t w = window_open(2 * sizeof(int64_t), NULL);
+    for (int64_t round = 1; round <= 4 * OPENERS; round++) {
+        const oriel_signal_t signal = {sizeof signal, ORIEL_SIGNAL_REMOTE, round, NULL,
+                                       word_at(&w, 1, 0)};
+        const enum opener opener = round % OPENERS;
+        if (rank == 0) {
+            OK(oriel_win_start(&peer, 1, 0, w.win));
+            put_word(&w, &round, peer, 1);
+            OK(oriel_win_complete(w.win));
+            OK(oriel_win_signal(ORIEL_MARK_SELF, peer, &signal, w.win));
+        } else if (rank == 1) {
+            OK(oriel_win_post(&peer, 1, 0, w.win));
+            OK(oriel_win_wait(w.win));
+            CHECK_EQ(await_word(&w, 0, round), round);
+        }
+        if (opener == BY_FENCE) {
+            OK(oriel_win_fence(ORIEL_MODE_NOPRECEDE | ORIEL_MODE_NOSUCCEED, w.win));
+        } else if (rank < 2) {
+            OK((rank ? oriel_win_post : oriel_win_start)(&peer, 1, 0, w.win));
+            OK((rank ? oriel_win_wait : oriel_win_complete)(w.win));
+        }
+    }
+    window_close(&w);
+}
