@@ -188,22 +188,25 @@ oriel_status_t hub_complete(struct hub *hub, struct target *target, enum scope s
     return request_finish(&request);
 }
 
+bool hub_loans_have_ended(struct hub *hub, uint64_t ticket)
+{
+    bool done = true;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a removed node is off the list */
+    LIST_EACH (node, &hub->borrowers) {
+        struct target *origin = OWNER(node, struct target, borrowing);
+        done &= watch_until_reached(
+            origin, &(struct oriel_request){.scope = SCOPE_LOANS, .ticket = ticket});
+        if (!ledger_first(origin, LEDGER_LOANS))
+            list_remove(node);
+    }
+    return done;
+}
+
 void hub_await_loans(struct hub *hub)
 {
     const uint64_t ticket = tickets;
-    for (unsigned spins = 0;; worker_wait(&spins)) {
-        bool done = true;
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a removed node is off the list */
-        LIST_EACH (node, &hub->borrowers) {
-            struct target *origin = OWNER(node, struct target, borrowing);
-            done &= watch_until_reached(
-                origin, &(struct oriel_request){.scope = SCOPE_LOANS, .ticket = ticket});
-            if (!ledger_first(origin, LEDGER_LOANS))
-                list_remove(node);
-        }
-        if (done)
-            return;
-    }
+    for (unsigned spins = 0; !hub_loans_have_ended(hub, ticket);)
+        worker_wait(&spins);
 }
 
 void fault_raise(struct target *target, struct fault fault)

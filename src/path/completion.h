@@ -80,6 +80,7 @@ oriel_status_t request_finish(struct oriel_request *request);
 /* A request from start to finish. */
 oriel_status_t hub_complete(struct hub *hub, struct target *target, enum scope scope);
 
+bool hub_loans_have_ended(struct hub *hub, uint64_t ticket);
 /* Waits until no reply that was begun so far reads the window any more. */
 void hub_await_loans(struct hub *hub);
 

@@ -186,6 +186,18 @@ oriel_status_t oriel_win_wait(oriel_win_t win)
     return status;
 }
 
+/* Whether epoch_send_replies() would wait. */
+static bool owes_replies(struct oriel_win *win)
+{
+    if (LIKELY(own_card->has_thread) || win->hub.all_direct)
+        return false;
+    worker_enter();
+    worker_catch_up();
+    const bool owes = !hub_loans_have_ended(&win->hub, tickets);
+    worker_leave();
+    return owes;
+}
+
 oriel_status_t oriel_win_test(oriel_win_t win, int *done)
 {
     TRY(check_exposed(win));
@@ -199,6 +211,6 @@ oriel_status_t oriel_win_test(oriel_win_t win, int *done)
             !count_reached(&pair->completes, posts_of(pair)))
             return ORIEL_OK;
     }
-    *done = 1;
-    return oriel_win_wait(win);
+    *done = !owes_replies(win);
+    return *done ? oriel_win_wait(win) : ORIEL_OK;
 }
