@@ -144,7 +144,8 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     record_write(parcel, action, &piece, way);
     parcel->refers = may_refer && piece.bytes > target->peer->tail;
     if (landing) {
-        target->has_given_much |= target->peer->gathers && piece.bytes > target->peer->tail;
+        if (target->peer->gathers && piece.bytes > target->peer->tail)
+            target->gave_much_in = stamp_of(&target->hub->stamp);
         landing->rest = piece;
         landing_start(target, landing, action, piece.bytes * piece.blocks);
     }

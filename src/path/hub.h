@@ -142,8 +142,8 @@ struct target {
     unsigned fenced;                /* this rank's count of fences at its last batch */
     bool reached;                   /* reach.c has begun a burst, which the next flush ends */
     bool has_paused;                /* no batch has followed the last flush */
-    bool has_given_much;            /* a get of several TCP fragments, since its last early batch */
     uint8_t burst_blocks;           /* since the last flush: see joins_burst() */
+    uint64_t gave_much_in; /* the hub's stamp at the last get of several TCP fragments, or 0 */
     struct small_copies small_copies;
     unsigned misses; /* of a key, in reach.c */
     int lost_to;     /* 1 + the rank that failed while it held the lock, or 0 */

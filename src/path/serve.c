@@ -101,15 +101,19 @@ void batches_resume(struct target *origin)
         list_remove(&origin->stalled);
 }
 
+/* The stamp has changed as that epoch ended, and may have again as the next began. */
+static bool has_just_given_much(const struct target *origin)
+{
+    return origin->gave_much_in && stamp_of(&origin->hub->stamp) - origin->gave_much_in <= 2;
+}
+
 void hub_resume(struct hub *hub, bool gets_go_first)
 {
     LIST_EACH (node, &hub->stalled) {
         struct target *origin = OWNER(node, struct target, stalled);
-        if (gets_go_first && origin->has_given_much) {
-            origin->has_given_much = false;
+        if (gets_go_first && has_just_given_much(origin))
             target_stir(origin);
-        } else {
+        else
             batches_resume(origin);
-        }
     }
 }
