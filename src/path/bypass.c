@@ -10,7 +10,7 @@
 enum {
     SAMPLE_BYTES = 8 * 1024,
     SAMPLE_EVERY = 2000003,   /* bytes; a prime, so that targets which take turns are all sampled */
-    DISTANT_NS_PER_KIB = 240, /* a Zen 4 takes 440, or 100 for lines in no cache */
+    DISTANT_NS_PER_KIB = 240, /* a Zen 4 takes 400 to 600, and up to 170 for a neighbour */
     SLOWNESS_MOST = BYPASS_SLOWNESS + 1, /* so it takes two fast samples to end a bypass */
 };
 
@@ -36,9 +36,21 @@ static struct piece take_sample(struct piece *rest)
     return piece_slice(&last, rest->bytes, last.bytes - rest->bytes);
 }
 
-/* The fences keep earlier stores out of the time, and these in it. */
+static void load_lines(uintptr_t base, struct side side, const struct piece *sample)
+{
+    for (size_t block = 0; block < sample->blocks; block++, side_skip(&side, 1))
+        for (size_t at = 0; at < sample->bytes; at += CACHE_LINE)
+            (void)*(const volatile char *)(base + side.at + at);
+}
+
+/*
+ * After the loads, neither slow memory nor a page fault counts: only another cache's copy does. The
+ * fences keep earlier stores out of the time, and these in it.
+ */
 static bool is_slow_to_put(const struct target *target, const struct piece *sample)
 {
+    load_lines(target->memory, sample->side[SIDE_TARGET], sample);
+    load_lines(0, sample->side[SIDE_ORIGIN], sample);
     full_fence();
     const uint64_t start = clock_ns();
     direct_apply(target->hub, target->control, target->memory, put, sample);
@@ -46,7 +58,7 @@ static bool is_slow_to_put(const struct target *target, const struct piece *samp
     return (clock_ns() - start) * 1024 > sample->bytes * sample->blocks * DISTANT_NS_PER_KIB;
 }
 
-/* A page fault or an interrupt makes one slow sample, so more follow at once until they agree. */
+/* An interrupt makes one slow sample, so more follow at once until they agree. */
 static void judge(struct target *target, const struct piece *sample)
 {
     const int change = is_slow_to_put(target, sample) ? 1 : -1;

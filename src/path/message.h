@@ -370,7 +370,7 @@ void batch_receive(struct target *origin, const struct message *message);
 /* Serves the batches that had to wait. */
 void batches_resume(struct target *origin);
 /*
- * The same for all origins. With `gets_go_first`, one from which this rank has fetched much waits
+ * The same for all origins. With `gets_go_first`, one from which this rank just fetched much waits
  * for the next poll. In an exchange the two then answer each other at the same time.
  */
 void hub_resume(struct hub *hub, bool gets_go_first);

@@ -7,8 +7,7 @@ void reply_send(struct target *origin, uint32_t finished)
     origin->reply = NULL;
     reply->header.sequence = origin->replied++;
     reply->header.fence = (uint16_t)(origin->batches.next + finished);
-    /* Without a thread, data that has not left by the end of an epoch would wait for the next call.
-     */
+    /* Without a thread, data that stays here beyond an epoch would wait for the next call. */
     const bool is_awaited =
         parcel_borrows(reply) ||
         (UNLIKELY(!own_card->has_thread) && reply->used && reply->header.flags == REPLY_DATA);

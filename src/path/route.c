@@ -86,8 +86,7 @@ oriel_status_t route_block(struct target *target, struct action action, const st
         return copied ? ORIEL_OK : send_block(target, action, piece);
     }
     TRY(race_cut_long_lap(target));
-    /* As an active epoch begins, a target that has computed may be about to poll: the race tells.
-     */
+    /* As an active epoch begins, an absent target may be about to poll: the race tells. */
     if (!is_worth_a_reference(action, piece->bytes) || batch_opens_active_epoch(target))
         return race_block(target, action, piece);
     struct piece rest = *piece;

@@ -156,8 +156,10 @@ static inline void epoch_await_signals(struct target *target)
         continue;
 }
 
-/* fence.c: if the last fence skipped its barrier, waits for all ranks to come to it. Else a lock
- * might hold up one of them, while its holder waits for that one. */
+/*
+ * fence.c: if the last fence skipped its barrier, waits for all ranks to come to it. Else a lock
+ * might hold up one of them, while its holder waits for that one.
+ */
 oriel_status_t fence_settle(struct oriel_win *win);
 
 /* For a target at the end of an active epoch; needs ownership. Its origins wait for their data. */
@@ -167,8 +169,7 @@ static inline void epoch_send_replies(struct oriel_win *win)
         hub_await_loans(&win->hub);
 }
 
-/* Window-out, after the gets from the target, or with NULL from all: they may store to the window.
- */
+/* Window-out, after the gets from the target (NULL: from all), which may store to the window. */
 oriel_status_t epoch_publish_now(struct oriel_win *win, struct target *target);
 
 static inline oriel_status_t epoch_publish(struct oriel_win *win, struct target *target)

@@ -21,7 +21,7 @@ struct oriel_win {
     _Atomic enum access access;
     atomic_int locks;
     atomic_bool fence_used;  /* an operation has followed the last fence */
-    atomic_bool has_skipped; /* that fence its barrier, and some rank may not have come to it */
+    atomic_bool has_skipped; /* that fence had no barrier: some rank may not have come to it */
     bool unchecked;          /* the lock-all or start had NOCHECK */
     atomic_bool has_given_pointers; /* to other ranks' memory */
     bool exposed;
