@@ -211,7 +211,7 @@ static oriel_status_t await_fence_of(struct oriel_win *win, int rank)
     return worker_leave_with(target_wait(target, SCOPE_REMOTE, tickets));
 }
 
-oriel_status_t fence_settle(struct oriel_win *win)
+NOINLINE oriel_status_t fence_settle(struct oriel_win *win)
 {
     oriel_status_t status = ORIEL_OK;
     if (LIKELY(!has_skipped(win)))
@@ -246,7 +246,7 @@ oriel_status_t oriel_win_fence(unsigned assertions, oriel_win_t win)
     atomic_store_explicit(&win->fence_used, false, memory_order_relaxed);
     epoch_turn(win, assertions & ORIEL_MODE_NOSUCCEED ? ACCESS_NONE : ACCESS_FENCE);
     epoch_open_to_messages(win, !(assertions & ORIEL_MODE_NOSUCCEED));
-    if (window_has_pointers(win))
+    if (UNLIKELY(skips) && window_has_pointers(win))
         status = first_error(status, fence_settle(win));
     return first_error(first_error(published, status), worker_nudge(NUDGE_LIGHT));
 }
