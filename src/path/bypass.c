@@ -23,19 +23,6 @@ static void sample_later(void)
     bypass_unsampled = bypass_unsampled % SAMPLE_EVERY + SAMPLE_EVERY;
 }
 
-static struct piece take_sample(struct piece *rest)
-{
-    struct piece last = *rest;
-    if (rest->blocks > 1) {
-        rest->blocks -= MIN(rest->blocks, MAX(SAMPLE_BYTES / rest->bytes, 1));
-        piece_skip(&last, rest->blocks);
-        return last;
-    }
-    rest->bytes -= MIN(rest->bytes, SAMPLE_BYTES);
-    rest->blocks = rest->bytes > 0;
-    return piece_slice(&last, rest->bytes, last.bytes - rest->bytes);
-}
-
 static void load_lines(uintptr_t base, struct side side, const struct piece *sample)
 {
     for (size_t block = 0; block < sample->blocks; block++, side_skip(&side, 1))
@@ -75,7 +62,7 @@ void bypass_put(struct target *target, const struct piece *piece)
     const bool may_bypass = CPU_IS("amd") && target->rank != target->hub->rank &&
                             piece_has_free_order(target->memory, put, piece);
     if (bypass_unsampled < 0 && may_bypass) {
-        const struct piece sample = take_sample(&rest);
+        const struct piece sample = piece_take_last(&rest, SAMPLE_BYTES, 1);
         judge(target, &sample);
     } else if (bypass_unsampled < 0) {
         sample_later();

@@ -167,6 +167,8 @@ oriel_status_t bypass_put_block(struct target *target, size_t at, size_t bytes, 
 
 /* Whether nothing overlaps, so that the order of the work cannot change its result. */
 bool piece_has_free_order(uintptr_t memory, struct action action, const struct piece *piece);
+/* Cuts about `bytes` off a piece's end: whole blocks, or of a single one whole grains and lines. */
+struct piece piece_take_last(struct piece *rest, size_t bytes, size_t grain);
 
 enum {
     SWEEP_LEAST = 256 * 1024,        /* of one block */

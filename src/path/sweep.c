@@ -30,19 +30,18 @@ bool piece_has_free_order(uintptr_t memory, struct action action, const struct p
     return true;
 }
 
-static struct piece take_last_chunk(struct piece *rest, size_t grain)
+struct piece piece_take_last(struct piece *rest, size_t bytes, size_t grain)
 {
     struct piece last = *rest;
     if (rest->blocks > 1) {
-        rest->blocks -= MIN(rest->blocks, MAX(CHUNK / block_weight(rest->bytes), 1));
+        rest->blocks -= MIN(rest->blocks, MAX(bytes / block_weight(rest->bytes), 1));
         piece_skip(&last, rest->blocks);
-    } else {
-        const size_t chunk = CHUNK - CHUNK % grain;
-        rest->bytes = round_up(rest->bytes, chunk) - chunk;
-        rest->blocks = rest->bytes > 0;
-        last = piece_slice(&last, rest->bytes, last.bytes - rest->bytes);
+        return last;
     }
-    return last;
+    rest->bytes -= MIN(rest->bytes, bytes);
+    rest->bytes -= rest->bytes % (grain * CACHE_LINE);
+    rest->blocks = rest->bytes > 0;
+    return piece_slice(&last, rest->bytes, last.bytes - rest->bytes);
 }
 
 static struct piece turned_round(struct piece piece)
@@ -79,7 +78,7 @@ void direct_sweep(const struct target *target, struct action action, const struc
         return;
     }
     for (struct piece rest = *piece; rest.blocks;) {
-        const struct piece last = take_last_chunk(&rest, element_grain(action.element));
+        const struct piece last = piece_take_last(&rest, CHUNK, element_grain(action.element));
         direct_apply(target->hub, target->control, target->memory, action, &last);
     }
 }
