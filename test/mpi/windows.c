@@ -114,9 +114,7 @@ CASE(shared_memory, 3)
 static int note_deletion(MPI_Win win, int key, void *value, void *state)
 {
     (void)key, (void)state;
-#ifdef MPICH /* Open MPI has marked the window as freed by now */
     check(*(int *)attribute(win, MPI_WIN_DISP_UNIT) == 2, "a delete callback got a wrong unit");
-#endif
     *(MPI_Win *)value = win;
     return MPI_SUCCESS;
 }
