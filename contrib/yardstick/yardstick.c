@@ -346,8 +346,7 @@ static void trade_8x32k(void)
     MPI_Win_fence(0, win);
 }
 
-/* As in a real program, every cache line is written before it is sent, and read when it has come.
- */
+/* As in a real program, each cache line is written before it is sent, and read once it is here. */
 static void exchange(bool puts, int words)
 {
     double *sent = puts ? source : window, *received = puts ? window : result;

@@ -81,7 +81,7 @@ oriel_status_t request_finish(struct oriel_request *request);
 oriel_status_t hub_complete(struct hub *hub, struct target *target, enum scope scope);
 
 bool hub_loans_have_ended(struct hub *hub, uint64_t ticket);
-/* Waits until no reply that was begun so far reads the window any more. */
+/* Waits until the replies that stand in LEDGER_LOANS so far have been sent. */
 void hub_await_loans(struct hub *hub);
 
 /* Tells the requests that it concerns, and keeps it for the next. All zero: the target failed. */

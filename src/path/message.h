@@ -172,7 +172,7 @@ static inline bool batch_meets_gate(const struct target *target)
     return target->opening || target->fenced != hub_fences(target->hub);
 }
 
-static inline bool batch_opens_active_epoch(const struct target *target)
+static inline bool batch_meets_post_or_fence(const struct target *target)
 {
     return !target->lock && batch_meets_gate(target);
 }
@@ -273,6 +273,12 @@ void batch_hurry(struct target *target);
 void batch_release_held(struct target *target);
 /* Waits until the target has granted the lock, or seen the post, of the current epoch. */
 oriel_status_t batch_confirm(struct target *target);
+
+/* Whether that would not wait. */
+static inline bool batch_is_confirmed(const struct target *target)
+{
+    return !target->opening && target_reached(target, SCOPE_REMOTE, target->opened_at);
+}
 
 /* append.c: a piece, as any number of records. */
 

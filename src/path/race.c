@@ -136,7 +136,7 @@ bool race_picks_message(struct target *target, struct action action, size_t byte
     race->is_timed = race->turn > 0 && !skips;
     race->began = race->is_timed ? clock_ns() : 0;
     race->allowed = race->operations = 0;
-    race->has_handicap = for_origin && batch_opens_active_epoch(target);
+    race->has_handicap = for_origin && batch_meets_post_or_fence(target);
     return race->by_message;
 }
 

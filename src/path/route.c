@@ -63,7 +63,8 @@ static oriel_status_t race_block(struct target *target, struct action action,
         if (action.verb == VERB_PUT)
             race_sample(target, piece, true);
     } else if (!there) {
-        TRY(reach_large(target, action, &rest));
+        if (batch_meets_post_or_fence(target)) /* else route_block() has tried */
+            TRY(reach_large(target, action, &rest));
     } else if (reach_copy(target, action, piece, there)) {
         rest.bytes = 0;
     } else {
@@ -87,7 +88,7 @@ oriel_status_t route_block(struct target *target, struct action action, const st
     }
     TRY(race_cut_long_lap(target));
     /* As an active epoch begins, an absent target may be about to poll: the race tells. */
-    if (!is_worth_a_reference(action, piece->bytes) || batch_opens_active_epoch(target))
+    if (!is_worth_a_reference(action, piece->bytes) || batch_meets_post_or_fence(target))
         return race_block(target, action, piece);
     struct piece rest = *piece;
     TRY(reach_large(target, action, &rest));
