@@ -368,7 +368,8 @@ oriel_status_t oriel_win_detach(oriel_win_t win, const void *base);
 /**
  * Gives the size, unit and address in this process of `rank`'s part; `baseptr` points to a pointer.
  * Any flavor but dynamic may be asked. Another rank's part has size 0 and address NULL, unless the
- * window is shared, or is allocated with all its ranks on the direct path.
+ * window is shared, or is allocated with all its ranks on the direct path. Inside an epoch, the
+ * first pointer to another rank's part may wait for the posts or the fence that open that epoch.
  */
 oriel_status_t oriel_win_shared_query(oriel_win_t win, int rank, size_t *size, size_t *disp_unit,
                                       void *baseptr);

@@ -42,6 +42,15 @@ oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *c
     }
 }
 
+void epoch_begin_batches(struct target *target, unsigned opening)
+{
+    epoch_await_signals(target);
+    /* A batch that is open belongs to the time before this epoch. */
+    if (target->open)
+        batch_ship(target, 0);
+    target->opening = (uint8_t)opening;
+}
+
 void epoch_open_to_messages(struct oriel_win *win, bool gets_may_follow)
 {
     if (win->hub.all_direct)

@@ -156,11 +156,17 @@ static inline void epoch_await_signals(struct target *target)
         continue;
 }
 
+/* Gives the target's next batch the flags that open an epoch. Needs ownership. */
+void epoch_begin_batches(struct target *target, unsigned opening);
+
 /*
  * fence.c: if the last fence skipped its barrier, waits for all ranks to come to it. Else a lock
  * might hold up one of them, while its holder waits for that one.
  */
 oriel_status_t fence_settle(struct oriel_win *win);
+
+/* pscw.c: waits for the posts of all started targets. The epoch's end reports a failure. */
+void pscw_await_posts(struct oriel_win *win);
 
 /* For a target at the end of an active epoch; needs ownership. Its origins wait for their data. */
 static inline void epoch_send_replies(struct oriel_win *win)

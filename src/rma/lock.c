@@ -27,8 +27,8 @@ void lock_settle_deferred(void)
     worker_enter();
     unsigned spins = 0;
     for (struct target *target; (target = own_deferred());) {
-        if (peer_failed(target->peer) /* its own epoch reports that */ ||
-            (!target->opening && target_reached(target, SCOPE_REMOTE, target->opened_at))) {
+        /* Its own epoch reports a failure. */
+        if (peer_failed(target->peer) || batch_is_confirmed(target)) {
             list_remove(&target->deferred);
         } else {
             batch_ask_reply(target);
@@ -66,11 +66,7 @@ static enum scope release_by_message(struct target *target)
 
 void lock_ask(struct target *target, unsigned flags)
 {
-    epoch_await_signals(target);
-    /* A batch that is open belongs to the time before this epoch. */
-    if (target->open)
-        batch_ship(target, 0);
-    target->opening = (uint8_t)flags;
+    epoch_begin_batches(target, flags);
     target->refused = false;
     target->lost_to = 0;
     target_occupy(target);

@@ -69,6 +69,17 @@ oriel_status_t oriel_win_post(const int *origins, size_t count, unsigned asserti
     return ORIEL_OK;
 }
 
+void pscw_await_posts(struct oriel_win *win)
+{
+    for (size_t i = 0; i < win->started.count; i++) {
+        struct target *target = started_target(win, i);
+        if (epoch_admit_first(win, target) == ORIEL_OK && !target->control) {
+            worker_enter();
+            (void)worker_leave_with(batch_confirm(target));
+        }
+    }
+}
+
 oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assertions,
                                oriel_win_t win)
 {
@@ -88,22 +99,13 @@ oriel_status_t oriel_win_start(const int *targets, size_t count, unsigned assert
         if (target->control)
             continue;
         worker_enter();
-        epoch_await_signals(target);
-        /* A batch that is open belongs to the time before this epoch. */
-        if (target->open)
-            batch_ship(target, 0);
+        epoch_begin_batches(target, win->unchecked ? 0 : BATCH_ACCESS);
         race_end_lap(target);
-        target->opening = win->unchecked ? 0 : BATCH_ACCESS;
         worker_leave();
     }
     epoch_turn(win, ACCESS_START);
-    for (size_t i = 0; window_has_pointers(win) && i < count; i++) {
-        target = started_target(win, i);
-        if (epoch_admit_first(win, target) == ORIEL_OK && !target->control) {
-            worker_enter();
-            (void)worker_leave_with(batch_confirm(target)); /* complete reports a failure */
-        }
-    }
+    if (window_has_pointers(win))
+        pscw_await_posts(win);
     return ORIEL_OK;
 }
 

@@ -188,29 +188,6 @@ oriel_status_t oriel_win_query(oriel_win_t win, oriel_win_attr_t *attr)
     return struct_write(attr, &ours, sizeof ours);
 }
 
-oriel_status_t oriel_win_shared_query(oriel_win_t win, int rank, size_t *size, size_t *disp_unit,
-                                      void *baseptr)
-{
-    REQUIRE(win);
-    REQUIRE(size);
-    REQUIRE(disp_unit);
-    REQUIRE(baseptr);
-    if (win->hub.dynamic)
-        return FAIL(ORIEL_ERR_FLAVOR, "a dynamic window has no parts to ask for");
-    TRY(rank_check(rank, win->hub.ranks));
-    /* Elsewhere a fence may return before a message has been served in a neighbour's part. */
-    const bool visible = win->mapped && !win->separate &&
-                         (win->flavor == ORIEL_FLAVOR_SHARED || win->hub.all_direct);
-    void *base = rank == win->hub.rank ? win->base : visible ? win->mapped[rank].memory : NULL;
-    const struct extent extent = hub_extent(&win->hub, rank);
-    if (base && rank != win->hub.rank)
-        atomic_store_explicit(&win->has_given_pointers, true, memory_order_relaxed);
-    *size = base ? extent.size : 0;
-    *disp_unit = extent.unit;
-    memcpy(baseptr, &base, sizeof base);
-    return ORIEL_OK;
-}
-
 oriel_status_t oriel_win_query_path(oriel_win_t win, int target, size_t bytes, oriel_path_t *path)
 {
     REQUIRE(win);

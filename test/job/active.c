@@ -251,3 +251,31 @@ CASE(active, loads_through_a_pointer_follow_the_post_or_fence, .min_ranks = 2)
     OK(oriel_win_fence(ORIEL_MODE_NOSUCCEED, w.win));
     window_close(&w);
 }
+
+CASE(active, a_pointer_from_within_an_epoch_follows_its_post_or_fence, .min_ranks = 2)
+{
+    const int origin = 0, target = 1;
+    flavor = ORIEL_FLAVOR_ALLOCATE;
+    for (int fences = 0; fences < 2; fences++) {
+        volatile int64_t *theirs;
+        size_t size, unit;
+        window_t w = window_open(sizeof *theirs, NULL);
+        if (rank == target) {
+            pause_ms(20);
+            w.words[0] = 1;
+        }
+        if (fences)
+            open_fence(&w);
+        else if (rank < 2)
+            OK((rank ? oriel_win_post : oriel_win_start)(rank ? &origin : &target, 1, 0, w.win));
+        if (rank == origin) {
+            OK(oriel_win_shared_query(w.win, target, &size, &unit, &theirs));
+            CHECK(!theirs || *theirs == 1);
+        }
+        if (fences)
+            close_fence(&w);
+        else if (rank < 2)
+            OK((rank ? oriel_win_wait : oriel_win_complete)(w.win));
+        window_close(&w);
+    }
+}
