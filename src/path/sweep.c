@@ -53,13 +53,28 @@ static struct piece turned_round(struct piece piece)
     return piece;
 }
 
-static bool goes_backwards(uintptr_t memory, struct action action, const struct piece *piece)
+/*
+ * Between epochs a program uses its data, front first. Zen 4 then loses a twentieth if the front is
+ * still in the copying core's own cache.
+ */
+static bool may_have_been_used(const struct hub *hub)
 {
+    static THREAD_LOCAL uint64_t last_stamp;
+    const uint64_t before = last_stamp;
+    last_stamp = stamp_of(&hub->stamp);
+    return last_stamp != before && is_zen_3_or_4();
+}
+
+static bool goes_backwards(const struct target *target, struct action action,
+                           const struct piece *piece)
+{
+    const uintptr_t memory = target->memory;
     static THREAD_LOCAL uintptr_t last_there, last_here;
     static THREAD_LOCAL bool backwards;
     const uintptr_t there = memory + piece->side[SIDE_TARGET].at,
                     here = piece->side[action_sends(action) ? SIDE_ORIGIN : SIDE_RESULT].at;
-    backwards = !backwards && (there == last_there || here == last_here) &&
+    backwards = !may_have_been_used(target->hub) && !backwards &&
+                (there == last_there || here == last_here) &&
                 piece_has_free_order(memory, action, piece);
     last_there = there, last_here = here;
     return backwards;
@@ -67,7 +82,7 @@ static bool goes_backwards(uintptr_t memory, struct action action, const struct 
 
 void direct_sweep(const struct target *target, struct action action, const struct piece *piece)
 {
-    if (!goes_backwards(target->memory, action, piece)) {
+    if (!goes_backwards(target, action, piece)) {
         direct_apply(target->hub, target->control, target->memory, action, piece);
         return;
     }
