@@ -75,6 +75,12 @@ static struct fault fault_of_failure(const struct target *target)
     return (struct fault){ORIEL_ERR_PEER_FAILED, target->rank, target->rank, .ticket = 1};
 }
 
+/* A request that began here or later does not answer for it. Only flushes do for a whole batch. */
+static uint64_t fault_start(const struct fault *fault)
+{
+    return fault->of_batch ? 1 : fault->ticket;
+}
+
 static void request_cover(struct oriel_request *request, struct target *target)
 {
     target_kick(target, request->scope);
@@ -116,7 +122,7 @@ void request_follow(struct oriel_request *request, struct target *target, uint64
 {
     request_open(request, target->hub, target, SCOPE_LOCAL, from);
     request->ticket = tickets;
-    if (target->fault.status && target->fault.ticket > from)
+    if (target->fault.status && fault_start(&target->fault) > from)
         request->fault = target->fault;
 }
 
@@ -220,7 +226,7 @@ void fault_raise(struct target *target, struct fault fault)
         fault = fault_of_failure(target);
     LIST_EACH (node, &target->hub->requests) {
         struct oriel_request *request = OWNER(node, struct oriel_request, link);
-        const bool covers = request->scope != SCOPE_MARKS && request->from < fault.ticket &&
+        const bool covers = request->scope != SCOPE_MARKS && request->from < fault_start(&fault) &&
                             fault.ticket <= request->ticket;
         if ((request->target ? request->target == target : in_use) &&
             (covers || (is_failure && !target_reached(target, request->scope, request->ticket))))
@@ -228,8 +234,8 @@ void fault_raise(struct target *target, struct fault fault)
     }
     if (!in_use)
         return;
-    if (!target->fault.status)
-        target->faults_from = fault.ticket;
+    if (!target->fault.status || fault_start(&fault) < target->faults_from)
+        target->faults_from = fault_start(&fault);
     target->fault = fault;
     target_occupy(target);
 }

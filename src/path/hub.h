@@ -49,6 +49,7 @@ struct fault {
     int rank;    /* the target */
     int culprit; /* the rank that has failed, if that is the error */
     uint64_t ticket, address;
+    bool of_batch; /* the ticket is a receipt's, and does not tell which operation was refused */
 };
 
 /* Messages in the order of their sequence numbers. Those that cannot be taken yet are kept. */
@@ -131,7 +132,7 @@ struct target {
     struct list busy;
     struct chore chore;
     struct fault fault;   /* the latest that has not been reported, */
-    uint64_t faults_from; /* and the ticket of the first */
+    uint64_t faults_from; /* and the least fault_start() among them */
 
     /* The message path, as its origin. */
     struct parcel *open;
@@ -223,7 +224,8 @@ struct hub {
     bool dynamic, ucp_atomics;
     bool all_direct;     /* no operation or epoch needs the worker */
     bool is_crowded;     /* its ranks, all on this host, take turns on cores */
-    bool ignores_fences; /* a member has failed or the window is closing: no more need come */
+    bool ignores_fences; /* a member has failed: no more need come */
+    bool is_closing;     /* no more fences or posts will come */
     uint8_t ordering;
     size_t counters;
     struct lease lease;

@@ -79,7 +79,7 @@ static void land_tail(struct target *target, const struct message *message)
     const struct piece piece = piece_take(&landing->rest, message->tail_bytes, 1);
     if (!tail_copy(message, (void *)piece.side[SIDE_RESULT].at, piece.bytes))
         fault_raise(target,
-                    (struct fault){ORIEL_ERR_TRANSPORT, target->rank, -1, first->ticket, 0});
+                    (struct fault){ORIEL_ERR_TRANSPORT, target->rank, -1, .ticket = first->ticket});
     else
         race_sample(target, &piece, false);
     if (!landing->rest.blocks)
@@ -108,7 +108,7 @@ static void take_fault(struct target *target, const struct fault_note *note)
     if (note->status == ORIEL_ERR_PEER_FAILED)
         target->lost_to = note->culprit < INT_MAX ? note->culprit + 1 : 0;
     fault_raise(target, (struct fault){(oriel_status_t)note->status, target->rank, note->culprit,
-                                       first->ticket, note->address});
+                                       first->ticket, note->address, !note->unfetched});
     /* A record is refused as a whole, but a listed one block by block. */
     skip(target, note->unfetched);
 }

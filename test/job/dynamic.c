@@ -78,6 +78,31 @@ CASE(dynamic, a_flush_reports_a_bad_access_that_is_over)
     CHECK_EQ(memory[1], 0);
 }
 
+/* The first get leaves at once. The second waits in a batch, which the bad put then joins. */
+CASE(dynamic, a_bad_put_is_not_blamed_on_a_request_in_its_batch)
+{
+    int64_t memory[2] = {5}, words[2];
+    oriel_request_t requests[2];
+    window_t w = open_empty(memory);
+    OK(oriel_win_attach(w.win, memory, sizeof *memory));
+    barrier();
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 2; i++)
+            OK(oriel_rget(&words[i], 1, ORIEL_INT64, right, word_at(&w, right, 0), 1, ORIEL_INT64,
+                          w.win, &requests[i]));
+        const oriel_status_t early =
+            oriel_put(memory, 1, ORIEL_INT64, right, word_at(&w, right, 1), 1, ORIEL_INT64, w.win);
+        oriel_progress();
+        pause_ms(2);
+        for (int i = 0; i < 2; i++) {
+            OK(oriel_request_wait(&requests[i]));
+            CHECK_EQ(words[i], 5);
+        }
+        REFUSED(completed(early, &w), ORIEL_ERR_RANGE, "attach");
+    }
+    window_close_locked(&w);
+}
+
 CASE(dynamic, the_end_of_every_epoch_reports_a_bad_access)
 {
     int64_t memory = 0;
