@@ -15,6 +15,8 @@ enum {
     SOON = 128, /* buffers */
 };
 
+_Static_assert((size_t)OUTBOX_BYTES <= SEGMENT_SMALL_MOST, "a handler may open the outbox");
+
 static struct segment outbox;
 static bool is_touched;
 static struct use {

@@ -6,13 +6,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Small segments come in sizes of a power of two, and are kept for the next window when freed. */
-enum { ORDER_LEAST = 6, ORDER_MOST = 20, ARENA_BYTES = 8 << 20, PAGE_LEAST = 4096 };
+enum {
+    ORDER_LEAST = 6,
+    ORDER_MOST = SEGMENT_SMALL_ORDER,
+    ARENA_BYTES = 8 << 20,
+    PAGE_LEAST = 4096
+};
 /* Larger ones are kept as spares, up to this many bytes in all, since new pages are slow. */
 enum { SPARE_BYTES_MOST = 64 << 20 };
+enum { RESERVE_STEP = 256 << 10 };
 #define FOLDER "/dev/shm"
 
 struct block {
@@ -37,27 +44,38 @@ static rlim_t file_limit(void)
 
 static oriel_status_t file_extend(size_t length, bool is_arena, struct mapping **mapping)
 {
-    if (file < 0 && (file = open(FOLDER, O_TMPFILE | O_RDWR | O_CLOEXEC | O_EXCL, 0600)) < 0)
+    struct stat facts;
+    if ((file < 0 && (file = open(FOLDER, O_TMPFILE | O_RDWR | O_CLOEXEC | O_EXCL, 0600)) < 0) ||
+        fstat(file, &facts))
         return FAIL(ORIEL_ERR_NO_MEMORY, "cannot make a file in " FOLDER ": %s", strerror(errno));
     /* Going past the limit would raise a signal. */
     if (file_end + length > file_limit())
         return FAIL(ORIEL_ERR_NO_MEMORY, "%zu bytes of shared memory exceed `ulimit -f`", length);
-    TRY(mapping_new(&(struct stretch){worker.process, file, file_end, length, is_arena}, file,
-                    mapping));
+    TRY(mapping_new(
+        &(struct stretch){worker.process, file, file_end, length, (uint32_t)facts.st_ino, is_arena},
+        file, mapping));
     file_end += length;
     return ORIEL_OK;
 }
 
-/* Takes the pages now: a page that is missing at its first use would end the process. */
+/*
+ * Takes the pages now: a page that is missing at its first use would end the process. On older
+ * kernels any signal undoes the whole call, so each must be shorter than a profiler's period.
+ */
 static oriel_status_t file_reserve(uint64_t offset, size_t bytes)
 {
     struct statvfs space;
     int error =
         fstatvfs(file, &space) == 0 && space.f_blocks && bytes / space.f_frsize > space.f_bavail
             ? ENOSPC
-            : EINTR;
-    while (error == EINTR)
-        error = posix_fallocate(file, (off_t)offset, (off_t)bytes);
+            : 0;
+    for (size_t done = 0; done < bytes && (!error || error == EINTR);) {
+        const size_t step = MIN(bytes - done, RESERVE_STEP);
+        error = posix_fallocate(file, (off_t)(offset + done), (off_t)step);
+        done += error ? 0 : step;
+        if (bytes > SEGMENT_SMALL_MOST) /* or others would wait, and might think the link cut */
+            worker_poll();
+    }
     if (error)
         return FAIL(ORIEL_ERR_NO_MEMORY, "cannot get %zu bytes in " FOLDER ": %s", bytes,
                     strerror(error));

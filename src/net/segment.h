@@ -14,6 +14,9 @@ struct segment {
     struct block *block; /* NULL if the memory is private */
 };
 
+/* Making a larger one polls, so handlers and chores must not. */
+enum { SEGMENT_SMALL_ORDER = 20, SEGMENT_SMALL_MOST = 1 << SEGMENT_SMALL_ORDER };
+
 /* All need ownership of the worker. Freeing a segment that is all zero does nothing. */
 oriel_status_t segment_alloc(size_t bytes, size_t alignment, bool shared, struct segment *segment);
 void segment_free(struct segment *segment);

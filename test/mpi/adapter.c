@@ -81,6 +81,11 @@ Test(adapter, starts_nothing_without_a_window)
     passes_without_a_window((job_t){.command = ONE_CASE "no_window_no_oriel", .ranks = 1});
 }
 
+Test(adapter, a_hosted_rank_may_start_anew_alone)
+{
+    passes_without_a_window((job_t){.command = ONE_CASE "one_rank_starts_oriel_anew", .ranks = 2});
+}
+
 /* MPICH 4.0 hangs in its MPI_Finalize if one rank has sent to another and not heard from it. */
 Test(adapter, ends_after_one_way_traffic_between_hosts)
 {

@@ -73,6 +73,34 @@ CASE(no_window_no_oriel, 1)
     check(!oriel_init(&params) && !oriel_finalize(), "%s", oriel_last_error());
 }
 
+static int gather(const void *mine, void *all, size_t bytes, void *unused)
+{
+    (void)unused;
+    return MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, WORLD);
+}
+
+/* The other ranks still have its first life's shared memory mapped. */
+CASE(one_rank_starts_oriel_anew, 2)
+{
+    const oriel_init_params_t params = {.struct_size = sizeof params, .flags = ORIEL_INIT_HOSTED};
+    const oriel_host_team_t host = {sizeof host, me, np, gather, NULL};
+    for (int life = 1, *mem = NULL; life <= 2; life++) {
+        oriel_team_t team = NULL;
+        oriel_win_t win = NULL;
+        check(!((life == 1 || me == 0) && oriel_init(&params)) &&
+                  !oriel_team_from_host(&host, &team) &&
+                  !oriel_win_allocate(sizeof *mem, sizeof *mem, NULL, team, &mem, &win) &&
+                  !oriel_win_lock(ORIEL_LOCK_SHARED, right, 0, win) &&
+                  !oriel_put(&life, 1, ORIEL_INT32, right, 0, 1, ORIEL_INT32, win) &&
+                  !oriel_win_unlock(right, win) && !oriel_team_barrier(team),
+              "%s", oriel_last_error());
+        check(*mem == life, "life %d has %d", life, *mem);
+        check(!oriel_win_free(&win) && !oriel_team_free(&team), "%s", oriel_last_error());
+        MPI_Barrier(WORLD);
+        check((life == 1 && me != 0) || !oriel_finalize(), "%s", oriel_last_error());
+    }
+}
+
 CASE(one_way_traffic, 1)
 {
     int sum = 0;
