@@ -66,7 +66,7 @@ static oriel_status_t exchange(struct port *port, uint32_t tag, int64_t distance
     struct letter *letter = NULL;
     unsigned spins = 0;
     if (!receiver)
-        return OUT_OF_MEMORY("a peer");
+        return port_desert(port);
     port_post(receiver, &header, out, bytes);
     if (!receiver->is_linked)
         finish_link(receiver);

@@ -60,6 +60,7 @@ oriel_status_t peer_introduce(const struct card *card)
 
 static void peer_destroy(void *peer)
 {
+    list_remove(&((struct peer *)peer)->hang_up.link);
     free(((struct peer *)peer)->card);
     free(peer);
 }
@@ -157,7 +158,7 @@ static void read_lanes(struct peer *peer)
  * Shared memory has no error mode: asking for one moves local traffic to the network. That is the
  * price of surviving a death, since a rank killed in mid-send blocks UCX's queue for good.
  */
-static bool is_watched(const struct peer *peer)
+bool peer_is_watched(const struct peer *peer)
 {
     return !peer->same_host || (boot.recoverable && peer->id != own_card->id);
 }
@@ -190,7 +191,7 @@ bool peer_connect_now(struct peer *peer)
         return false;
     }
     peer->same_host = peer->card->host == own_card->host;
-    peer->ep = endpoint_new(peer, is_watched(peer));
+    peer->ep = endpoint_new(peer, peer_is_watched(peer));
     if (peer->ep)
         read_lanes(peer);
     return peer->ep;
@@ -200,6 +201,6 @@ bool peer_connect_now(struct peer *peer)
 struct ucp_ep *peer_atomics_ep(struct peer *peer)
 {
     if (!peer->atomics_ep && peer_connect(peer))
-        peer->atomics_ep = is_watched(peer) ? endpoint_new(peer, false) : peer->ep;
+        peer->atomics_ep = peer_is_watched(peer) ? endpoint_new(peer, false) : peer->ep;
     return peer->atomics_ep;
 }

@@ -51,7 +51,9 @@ struct peer {
     uint64_t watched_at, silence; /* in nanoseconds; only time spent waiting for it counts */
     bool probed;
     bool is_lost_elsewhere; /* that ends waits for whole teams, but it may still be at work here */
-    const char *cause;      /* of its failure */
+    bool has_left;          /* it has given this rank up, and drops all that comes from it */
+    struct chore hang_up;
+    const char *cause; /* of its failure */
     char transport[64];
 };
 

@@ -134,6 +134,15 @@ oriel_status_t port_watch(struct port *port);
 oriel_status_t port_allgather(struct port *port, const void *mine, void *all, size_t bytes);
 oriel_status_t port_barrier(struct port *port);
 
+/* This rank will enter no more collectives on the port. Those that fail need not wait for it. */
+static inline void port_stand_aside(struct port *port)
+{
+    port->collectives += INT32_MAX;
+}
+
+/* probe.c: for a rank without the memory to take part in a collective. It gives all members up. */
+COLD oriel_status_t port_desert(struct port *port);
+
 void probe_receive(const struct message *message);
 void probe_muster(struct port *port);
 

@@ -38,10 +38,39 @@ void peer_give_up(struct peer *peer, const char *cause)
     if (!is_news)
         return;
     farewell.probe.sender = own_card->id;
-    ucs_status_ptr_t request = ucp_am_send_nbx(peer->ep, AM_ID, NULL, 0, &farewell, sizeof farewell,
-                                               &(ucp_request_param_t){0});
+    ucs_status_ptr_t request =
+        ucp_am_send_nbx(peer->ep, AM_ID, NULL, 0, &farewell, sizeof farewell,
+                        &(ucp_request_param_t){.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                               .flags = UCP_AM_SEND_FLAG_EAGER});
     if (UCS_PTR_IS_PTR(request)) /* an error changes nothing: the peer has failed */
         ucp_request_free(request);
+}
+
+oriel_status_t port_desert(struct port *port)
+{
+    for (int rank = 0; rank < port->roster->size; rank++) {
+        struct peer *peer = peer_find(roster_id(port->roster, rank));
+        if (peer && rank != port->roster->rank)
+            peer_give_up(peer, "there was no memory here for a collective call");
+    }
+    return OUT_OF_MEMORY("a collective call");
+}
+
+/* UCX must stop reading the buffers of failed operations, and allows no close in a handler. */
+static bool hang_up(struct chore *chore)
+{
+    struct peer *peer = OWNER(chore, struct peer, hang_up);
+    if (peer->ep && peer_is_watched(peer))
+        peer_cut_off(peer, NULL);
+    return false;
+}
+
+static void take_farewell(struct peer *peer)
+{
+    peer_fail(peer, "it has given this rank up");
+    peer->has_left = true;
+    peer->hang_up.run = hang_up;
+    chore_schedule(&peer->hang_up);
 }
 
 void probe_receive(const struct message *message)
@@ -67,7 +96,7 @@ void probe_receive(const struct message *message)
         return;
     }
     if (header.flags == ECHO_FAREWELL && is_other)
-        peer_fail(peer, "it has given this rank up");
+        take_farewell(peer);
     peer->silence = 0;
     peer->probed = false;
     struct port *port = port_find(probe->asking_port);

@@ -63,6 +63,8 @@ void ports_release(void);
 void peers_release(void);
 struct peer *peer_known(uint64_t id); /* NULL if it has no record yet */
 void peer_cut_off(struct peer *peer, const char *cause);
+/* Whether its endpoint handles errors, as it must for that. */
+bool peer_is_watched(const struct peer *peer);
 
 void port_deliver(const struct message *message);
 

@@ -99,8 +99,16 @@ static void hub_deliver(struct port *port, const struct message *message)
 {
     struct hub *hub = OWNER(port, struct hub, port);
     const int rank = (int)message->header->source;
-    struct target *target = hub->control ? target_make(hub, rank) : NULL;
-    if (UNLIKELY(!target || peer_failed(target->peer)))
+    if (UNLIKELY(!hub->control))
+        return;
+    struct target *target = target_make(hub, rank);
+    if (UNLIKELY(!target)) {
+        struct peer *peer = peer_find(roster_id(port->roster, rank));
+        if (peer)
+            peer_give_up(peer, "there was no memory here for a message from it");
+        return;
+    }
+    if (peer_failed(target->peer))
         return;
     switch (message->header->kind) {
     case KIND_BATCH:

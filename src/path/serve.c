@@ -40,9 +40,10 @@ static bool is_early(struct target *origin, const struct header *header)
     struct hub *hub = origin->hub;
     /* Acquire: this rank's stores before its fence come before the next epoch's operations. */
     const unsigned fences = atomic_load_explicit(&hub->control->fences, memory_order_acquire);
-    return ((int16_t)(header->fence - fences) > 0 && !hub->ignores_fences) ||
-           (header->flags & BATCH_ACCESS &&
-            !pair_is_open(control_pair(hub->control, hub->ranks, origin->rank)));
+    return (((int16_t)(header->fence - fences) > 0 && !hub->ignores_fences) ||
+            (header->flags & BATCH_ACCESS &&
+             !pair_is_open(control_pair(hub->control, hub->ranks, origin->rank)))) &&
+           !hub->is_closing;
 }
 
 static bool may_serve(struct target *origin, const struct header *header)

@@ -51,5 +51,7 @@ static oriel_status_t gather_on_port(void *port, const void *mine, void *all, si
 oriel_status_t agree(struct port *port, oriel_status_t status, struct vote *mine, size_t bytes,
                      void *rows)
 {
-    return agree_by(gather_on_port, port, port->roster->size, status, mine, bytes, rows);
+    const uint32_t before = port->collectives;
+    status = agree_by(gather_on_port, port, port->roster->size, status, mine, bytes, rows);
+    return port->collectives == before ? port_desert(port) : status;
 }

@@ -69,6 +69,13 @@ oriel_status_t oriel_win_attach(oriel_win_t win, void *base, size_t size)
     return worker_leave_with(size ? attach(win, base, size) : attach_empty(win, base));
 }
 
+void region_withdraw(struct hub *hub, struct region *region)
+{
+    region_remove(hub, region);
+    key_revoke(hub, region);
+    hub_await_loans(hub);
+}
+
 static oriel_status_t detach(struct oriel_win *win, const void *base)
 {
     struct empty_region **found = tfind(&(uint64_t){(uintptr_t)base}, &win->empty_regions, by_key);
@@ -83,9 +90,7 @@ static oriel_status_t detach(struct oriel_win *win, const void *base)
     struct region *region = region_at(&win->hub, (uintptr_t)base);
     if (!region || region->range.start != (uintptr_t)base)
         return FAIL(ORIEL_ERR_ATTACH, "no attached region starts at %p", base);
-    region_remove(&win->hub, region);
-    key_revoke(&win->hub, region);
-    hub_await_loans(&win->hub);
+    region_withdraw(&win->hub, region);
     region_in(region);
     attachment_free(region);
     return ORIEL_OK;

@@ -75,7 +75,7 @@ static oriel_status_t exchange_keys(struct creation *creation)
     free(sizes);
     struct key_row *row = malloc_vital(stride);
     if (!row)
-        return OUT_OF_MEMORY("a collective call");
+        return port_desert(creation->team);
     *(struct key_row *)memset(row, 0, stride) =
         (struct key_row){.address = (uintptr_t)whole->memory};
     if (size.bytes)
@@ -135,6 +135,8 @@ static oriel_status_t create(oriel_flavor_t flavor, void *base, struct extent ex
     if (status == ORIEL_OK && creation.win && baseptr) {
         window_enlist(creation.win);
         memcpy(baseptr, &creation.win->base, sizeof base);
+    } else if (status == ORIEL_ERR_PEER_FAILED && creation.win && creation.win->hub.control) {
+        window_orphan(creation.win);
     } else if (creation.win) {
         window_destroy(creation.win);
     }

@@ -91,6 +91,24 @@ oriel_status_t window_check_fenced(const struct oriel_win *win, const char *call
     return ORIEL_OK;
 }
 
+/* After a failure, the ranks may have begun unequal numbers of epochs. */
+static void hub_begin_closing(struct hub *hub)
+{
+    hub->is_closing = true;
+    hub_resume(hub, false);
+}
+
+void window_orphan(struct oriel_win *win)
+{
+    list_append(&windows, &win->link);
+    port_stand_aside(&win->hub.port);
+    if (win->flavor == ORIEL_FLAVOR_CREATE && list_linked(&win->whole.link)) {
+        region_withdraw(&win->hub, &win->whole);
+        memory_deregister(&win->whole.registration);
+    }
+    hub_begin_closing(&win->hub);
+}
+
 /* Acknowledgements, marks and signals may outlast their epochs. A failure ends the wait too. */
 static void drain(struct hub *hub)
 {
@@ -118,8 +136,7 @@ oriel_status_t oriel_win_free(oriel_win_t *win)
     reserve_renew();
     worker_enter();
     lease_end(hub); /* or a late recall would write to lock words that their owners have freed */
-    hub->ignores_fences = true; /* after a failure, the ranks may have called unequal numbers */
-    hub_resume(hub, false);
+    hub_begin_closing(hub);
     drain(hub);
     const oriel_status_t status = port_barrier(&hub->port);
     hub_await_loans(hub);

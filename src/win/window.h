@@ -54,6 +54,11 @@ struct oriel_win {
 /* window.c */
 void window_enlist(struct oriel_win *win);
 void window_destroy(struct oriel_win *win);
+/*
+ * For a window that a failure has cut short here, but that others may have. It answers them, and
+ * keeps its shared memory, until Oriel ends. The caller's memory is out of reach on return.
+ */
+void window_orphan(struct oriel_win *win);
 void windows_release(void);
 oriel_status_t window_note_no_locks(struct oriel_win *win, const void *summaries, size_t stride,
                                     bool apply);
@@ -81,6 +86,8 @@ static inline bool window_has_pointers(const struct oriel_win *win)
 
 /* attach.c */
 oriel_status_t memory_vet(const void *base, size_t size);
+/* Returns when no other rank can reach the region by message or by a key that it has asked for. */
+void region_withdraw(struct hub *hub, struct region *region);
 void attachments_release(struct oriel_win *win);
 
 /* model.c: the separate memory model. */

@@ -1,21 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A rank gives up a live neighbour, as it does when it has no memory for a message. */
-#include "net/ucx.h"
 #include "path/lock.h"
 #include "win/window.h"
-#undef FAIL
 
-#include "fault.h"
-#include "support/board.h"
+#include "inside.h"
+
+#include <sys/mman.h>
 
 enum { BYTES = 10000 }; /* by message, these leave at once */
-
-static void disown(int other)
-{
-    worker_enter();
-    peer_fail(peer_find((uint64_t)other), "the test says so");
-    worker_leave();
-}
 
 static const char zeros[BYTES];
 
@@ -135,13 +127,6 @@ static void give_up(int other)
     worker_leave();
 }
 
-static void await_all(int step)
-{
-    board_announce(step);
-    for (int other = 0; other < ranks; other++)
-        board_await(other, step);
-}
-
 /* Rank 0 drops the last. The others wait for it in collectives, and no launcher would tell them. */
 static void fence_until_told(oriel_flavor_t kind, void (*drop)(int), int windows)
 {
@@ -244,5 +229,52 @@ CASE(disowned, fences_of_unequal_number_hold_up_no_free, .min_ranks = 3)
     }
     window_abandon(&w);
     window_abandon(&next); /* or rank 2 would end, and rank 1 know */
+    survive();
+}
+
+/* Rank 1 has stopped posting on an error that rank 0 has not met. */
+CASE(disowned, an_epoch_without_its_post_holds_up_no_free, .min_ranks = 3)
+{
+    const int64_t value = 1;
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open(BYTES, NULL);
+    board_reset();
+    await_all(1);
+    if (rank == 0) {
+        OK(oriel_win_start(&right, 1, 0, w.win));
+        put_word(&w, &value, right, 0);
+        OK(oriel_win_complete(w.win));
+    } else if (rank == 1) {
+        give_up(2);
+    }
+    window_abandon(&w);
+    survive();
+}
+
+/* Rank 1 has no thread and does not poll, so most of the data is still with UCX in rank 0. */
+CASE(disowned, a_failed_unlock_gives_the_buffer_back, .min_ranks = 2)
+{
+    enum { SIZE = 3 << 20 };
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open(SIZE, NULL);
+    board_reset();
+    await_all(1);
+    if (rank == 0) {
+        void *data = mmap(NULL, SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(data != MAP_FAILED);
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, 1, 0, w.win));
+        OK(oriel_accumulate(data, SIZE / 8, ORIEL_INT64, 1, 0, SIZE / 8, ORIEL_INT64, ORIEL_SUM,
+                            w.win));
+        board_announce(2);
+        REFUSED(oriel_win_unlock(1, w.win), ORIEL_ERR_PEER_FAILED, "given this rank up");
+        CHECK_EQ(munmap(data, SIZE), 0);
+    } else {
+        board_await(0, 2);
+        give_up(0);
+    }
+    await_all(3);
+    for (const double end = now() + 0.05; now() < end;)
+        oriel_progress();
+    window_abandon(&w);
     survive();
 }

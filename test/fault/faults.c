@@ -10,6 +10,7 @@
 
 #define RANKS "test/fault/ranks "
 #define STARVED "test/fault/starved "
+#define HINDERED "test/fault/hindered "
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 enum { KILLED = 128 + 9 };
@@ -146,6 +147,32 @@ Test(shortage, all_end_when_one_rank_gives_up_another)
     job_passes((job_t){"test/fault/disowned disowned/hearsay_opens_no_epoch", .ranks = 2});
     job_passes((job_t){"test/fault/disowned 'disowned/fences_of*'", .ranks = 3});
     job_passes((job_t){"test/fault/disowned 'disowned/failed_fences*'", .ranks = 3});
+    job_passes((job_t){"test/fault/disowned 'disowned/an_epoch_without*'", .ranks = 3});
+}
+
+Test(shortage, a_rank_that_is_given_up_has_its_buffers_back)
+{
+    const char *const command = "test/fault/disowned 'disowned/a_failed_unlock*'";
+    job_passes((job_t){command, 2, .env = "ORIEL_PROGRESS=off"});
+    job_passes((job_t){command, 2, .hosts = 2, .env = "ORIEL_PROGRESS=off"});
+}
+
+Test(shortage, all_end_when_even_the_reserve_is_spent)
+{
+    job_passes((job_t){HINDERED "hindered/no_memory_to_take_part", .ranks = 3});
+    job_passes((job_t){HINDERED "hindered/no_memory_for_a_new_origin", .ranks = 2});
+}
+
+Test(creation, a_failure_on_some_ranks_only_is_safe)
+{
+    job_passes((job_t){HINDERED "--flavor create 'hindered/a_window_that*'", .ranks = 3});
+    job_passes((job_t){HINDERED "--flavor allocate 'hindered/a_window_that*'", .ranks = 3});
+}
+
+Test(creation, pages_are_reserved_in_short_steps)
+{
+    job_passes((job_t){HINDERED "'hindered/signals*'", .ranks = 2});
+    job_passes((job_t){HINDERED "'hindered/a_long*'", .ranks = 3});
 }
 
 Test(shortage, a_window_larger_than_memory)
