@@ -244,15 +244,30 @@ unsigned rings_poll(unsigned most)
     return count;
 }
 
+static bool any_has_message(void)
+{
+    for (unsigned i = 0; i < reader_count; i++)
+        if (has_message(&readers[i]))
+            return true;
+    return false;
+}
+
+bool rings_await(uint64_t most_ns)
+{
+    if (!reader_count)
+        return false;
+    for (const uint64_t end = clock_ns() + most_ns; !any_has_message();)
+        if (clock_ns() > end)
+            return false;
+    return true;
+}
+
 bool rings_arm(void)
 {
     for (unsigned i = 0; i < reader_count; i++)
         atomic_store_explicit(&readers[i].ring->asleep, true, memory_order_relaxed);
     full_fence();
-    for (unsigned i = 0; i < reader_count; i++)
-        if (has_message(&readers[i]))
-            return false;
-    return true;
+    return !any_has_message();
 }
 
 void rings_note_poll(uint64_t now)

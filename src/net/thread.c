@@ -20,6 +20,8 @@ enum {
     CHORE_NS = 100000,    /* some work waits for a word in memory, which wakes nobody */
     SLEEP_NS = 50000000,  /* deaths are learned from PMIx, which does not wake this thread either */
     RECENT_NS = 100000,
+    SEQUEL_NS =
+        1500, /* for a neighbour to follow a reply up; another wake-up takes ten times that */
     QUIET_NAPS = 16,
     POLLS_PER_TURN = 64,
     SLICE_NS = 100000,
@@ -123,7 +125,7 @@ static long take_turn(bool *armed)
     unsigned polls = 0;
     worker.polled = false;
     note_awake();
-    while (worker_poll())
+    while (worker_poll() || (polls && !application_polls && rings_await(SEQUEL_NS)))
         if (++polls == POLLS_PER_TURN ||
             atomic_load_explicit(&worker.contenders, memory_order_relaxed))
             return application_polls ? NAP_NS : 0;

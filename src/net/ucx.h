@@ -54,6 +54,8 @@ static inline bool ucx_pending(ucs_status_ptr_t request, struct peer *peer,
 oriel_status_t context_make(void);
 /* Whether a text that UCX prints about its resources names a transport that does RDMA. */
 bool names_rdma_transport(const char *text);
+/* What one of UCX's printers writes, for the caller to free; NULL if memory has run out. */
+char *ucx_describe(void (*print)(void *object, FILE *stream), void *object);
 
 ucs_status_t port_receive(void *unused, const void *header, size_t header_bytes, void *data,
                           size_t data_bytes, const ucp_am_recv_param_t *param);
@@ -86,6 +88,8 @@ bool ring_send(struct peer *peer, const struct header *header, size_t head_bytes
 void ring_accept(const struct message *message);
 /* Delivers up to `most` messages from each ring, and returns how many in all. */
 unsigned rings_poll(unsigned most);
+/* Whether a message comes within that time. It is left for the next poll. */
+bool rings_await(uint64_t most_ns);
 /* Has writers wake the worker from now on. False if a message is there already. */
 bool rings_arm(void);
 /* For worker_note_poll(): see peer_is_absent(). */
