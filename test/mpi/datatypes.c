@@ -138,6 +138,11 @@ static void try_constructors_on(MPI_Datatype old, unsigned char *mem, MPI_Win wi
         TRY(create_subarray, 2, sizes, part, corner, order, old);
         for (int rank = 0; rank < 6; rank += 2 + i)
             TRY(create_darray, 6, rank, 2, sizes, spread, blocks, grid, order, old);
+        const int whole[] = {MPI_DISTRIBUTE_NONE, MPI_DISTRIBUTE_CYCLIC};
+        TRY(create_darray, 3, 1, 2, sizes, whole, blocks, ((int[]){1, 3}), order, old);
+#ifdef OPEN_MPI /* MPICH refuses it */
+        TRY(create_darray, 6, 4, 2, sizes, whole, blocks, grid, order, old);
+#endif
     }
 #if MPI_VERSION >= 4
     MPI_Count big_lengths[] = {2, 0, 3}, big_places[] = {400, 160, -240}, big_sizes[] = {5, 7};

@@ -59,6 +59,17 @@ static int build_dimension(ptrdiff_t size, ptrdiff_t block, ptrdiff_t coordinate
     return from_oriel(status ? status : resize(type, 0, size * unit));
 }
 
+/* Whether the host cuts even a dimension with MPI_DISTRIBUTE_NONE into blocks for its processes. */
+static bool deals_out_all(ptrdiff_t order)
+{
+#ifdef OPEN_MPI
+    return order == MPI_ORDER_C;
+#else
+    (void)order;
+    return false;
+#endif
+}
+
 static int build_darray(const struct recipe *r, oriel_type_t *type)
 {
     ptrdiff_t rank = r->arguments[1], n = r->arguments[2];
@@ -69,7 +80,9 @@ static int build_darray(const struct recipe *r, oriel_type_t *type)
         ptrdiff_t d = order == MPI_ORDER_C ? n - 1 - step : step, coordinate = rank;
         for (ptrdiff_t later = d + 1; later < n; later++)
             coordinate /= grid[later];
-        ptrdiff_t processes = kinds[d] == MPI_DISTRIBUTE_NONE ? 1 : grid[d], block = blocks[d];
+        ptrdiff_t processes =
+                      kinds[d] == MPI_DISTRIBUTE_NONE && !deals_out_all(order) ? 1 : grid[d],
+                  block = blocks[d];
         if (kinds[d] == MPI_DISTRIBUTE_NONE || block == MPI_DISTRIBUTE_DFLT_DARG)
             block = kinds[d] == MPI_DISTRIBUTE_CYCLIC ? 1 : (sizes[d] - 1) / processes + 1;
         oriel_type_t inner = *type;
