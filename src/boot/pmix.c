@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "boot/boot.h"
+#include "boot/client.h"
 
-#include <pmix.h>
 #include <stdio.h>
 
-#define PMIX_FAIL(call, code)                                                                      \
-    FAIL((code) == PMIX_ERR_NOMEM ? ORIEL_ERR_NO_MEMORY : ORIEL_ERR_LAUNCHER, "%s: %s", call,      \
-         PMIx_Error_string(code))
-
 struct boot boot;
-static pmix_proc_t self;
+pmix_proc_t boot_self;
 static unsigned starts;
+static pmix_status_t death_handler = -1;
 
 /* PMIx remembers keys for the whole job, so each start of the library has its own. */
 static void qualify(pmix_key_t qualified, const char *key)
@@ -59,7 +55,8 @@ static void on_death(size_t handler, pmix_status_t code, const pmix_proc_t *sour
         if (!PMIX_CHECK_KEY(&info[i], PMIX_EVENT_AFFECTED_PROC) || info[i].value.type != PMIX_PROC)
             continue;
         const pmix_proc_t *who = info[i].value.data.proc;
-        if (PMIX_CHECK_NSPACE(who->nspace, self.nspace) && who->rank < (pmix_rank_t)boot.size) {
+        if (PMIX_CHECK_NSPACE(who->nspace, boot_self.nspace) &&
+            who->rank < (pmix_rank_t)boot.size) {
             atomic_store_explicit(&boot.dead[who->rank], true, memory_order_relaxed);
             atomic_fetch_add_explicit(&boot.failures, 1, memory_order_release);
         }
@@ -72,11 +69,11 @@ static oriel_status_t read_job(void)
 {
     pmix_proc_t job;
     pmix_value_t *size = NULL, *recoverable = NULL;
-    PMIX_LOAD_PROCID(&job, self.nspace, PMIX_RANK_WILDCARD);
+    PMIX_LOAD_PROCID(&job, boot_self.nspace, PMIX_RANK_WILDCARD);
     pmix_status_t code = PMIx_Get(&job, PMIX_JOB_SIZE, NULL, 0, &size);
     if (code != PMIX_SUCCESS)
         return PMIX_FAIL("PMIx_Get of the job's size", code);
-    boot.rank = (int)self.rank;
+    boot.rank = (int)boot_self.rank;
     boot.size = (int)size->data.uint32;
     PMIX_VALUE_RELEASE(size);
     const pmix_info_t optional = {.key = PMIX_OPTIONAL,
@@ -101,15 +98,15 @@ static oriel_status_t join(void)
         return ORIEL_OK;
     pmix_status_t deaths[] = {PMIX_ERR_PROC_ABORTED, PMIX_ERR_PROC_ABORTED_BY_SIG,
                               PMIX_ERR_PROC_TERM_WO_SYNC, PMIX_EVENT_PROC_TERMINATED, desertion()};
-    pmix_status_t code =
+    death_handler =
         PMIx_Register_event_handler(deaths, LENGTH(deaths), NULL, 0, on_death, NULL, NULL);
-    return code < 0 ? PMIX_FAIL("PMIx_Register_event_handler", code) : ORIEL_OK;
+    return death_handler < 0 ? PMIX_FAIL("PMIx_Register_event_handler", death_handler) : ORIEL_OK;
 }
 
 oriel_status_t boot_start(void)
 {
     TRY(descriptors_check(16, "PMIx"));
-    pmix_status_t code = PMIx_Init(&self, NULL, 0);
+    pmix_status_t code = PMIx_Init(&boot_self, NULL, 0);
     if (code != PMIX_SUCCESS && code != PMIX_ERR_UNREACH)
         return PMIX_FAIL("PMIx_Init", code);
     boot.rank = 0;
@@ -123,21 +120,28 @@ oriel_status_t boot_start(void)
 
 oriel_status_t boot_stop(void)
 {
-    pmix_status_t code = PMIx_Finalize(NULL, 0);
+    /* PMIx lives on if the program uses it too. */
+    const pmix_status_t left =
+        death_handler < 0 ? PMIX_SUCCESS
+                          : PMIx_Deregister_event_handler((size_t)death_handler, NULL, NULL);
+    const pmix_status_t code = PMIx_Finalize(NULL, 0);
+    death_handler = -1;
     free(boot.dead);
     boot.dead = NULL;
-    atomic_store_explicit(&boot.failures, 0, memory_order_relaxed); /* PMIx's thread has ended */
+    atomic_store_explicit(&boot.failures, 0, memory_order_relaxed); /* the handler is gone */
+    if (left != PMIX_SUCCESS && left != PMIX_OPERATION_SUCCEEDED)
+        return PMIX_FAIL("PMIx_Deregister_event_handler", left);
     return code == PMIX_SUCCESS ? ORIEL_OK : PMIX_FAIL("PMIx_Finalize", code);
 }
 
 oriel_status_t boot_desert(void)
 {
     const pmix_info_t info[] = {
-        {.key = PMIX_EVENT_AFFECTED_PROC, .value = {.type = PMIX_PROC, .data.proc = &self}},
+        {.key = PMIX_EVENT_AFFECTED_PROC, .value = {.type = PMIX_PROC, .data.proc = &boot_self}},
         {.key = PMIX_EVENT_NON_DEFAULT, .value = {.type = PMIX_BOOL, .data.flag = true}},
         {.key = PMIX_EVENT_DO_NOT_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}}};
-    const pmix_status_t code =
-        PMIx_Notify_event(desertion(), &self, PMIX_RANGE_LOCAL, info, LENGTH(info), NULL, NULL);
+    const pmix_status_t code = PMIx_Notify_event(desertion(), &boot_self, PMIX_RANGE_LOCAL, info,
+                                                 LENGTH(info), NULL, NULL);
     return code == PMIX_SUCCESS || code == PMIX_OPERATION_SUCCEEDED
                ? ORIEL_OK
                : PMIX_FAIL("PMIx_Notify_event", code);
@@ -160,7 +164,7 @@ oriel_status_t boot_lookup(int rank, const char *key, void **value, size_t *byte
 {
     pmix_proc_t owner;
     pmix_value_t *blob = NULL;
-    PMIX_LOAD_PROCID(&owner, self.nspace, (pmix_rank_t)rank);
+    PMIX_LOAD_PROCID(&owner, boot_self.nspace, (pmix_rank_t)rank);
     pmix_key_t name;
     qualify(name, key);
     pmix_status_t code = PMIx_Get(&owner, name, NULL, 0, &blob);
@@ -172,78 +176,4 @@ oriel_status_t boot_lookup(int rank, const char *key, void **value, size_t *byte
         memcpy(*value, blob->data.bo.bytes, *bytes);
     PMIX_VALUE_RELEASE(blob);
     return *value ? ORIEL_OK : OUT_OF_MEMORY(key);
-}
-
-/* On the heap, because a caller that gives up leaves it to the callback. */
-struct fence {
-    atomic_int owners;
-    pmix_status_t code;
-    pmix_proc_t members[];
-};
-
-static void fence_release(struct fence *fence)
-{
-    /* Release publishes `code`; acquire orders the other owner's use before the free. */
-    if (atomic_fetch_sub_explicit(&fence->owners, 1, memory_order_acq_rel) == 1)
-        free(fence);
-}
-
-static void fence_done(pmix_status_t code, void *context)
-{
-    ((struct fence *)context)->code = code;
-    fence_release(context);
-}
-
-static int by_rank(const void *left, const void *right)
-{
-    const pmix_rank_t a = ((const pmix_proc_t *)left)->rank, b = ((const pmix_proc_t *)right)->rank;
-    return (a > b) - (a < b);
-}
-
-static oriel_status_t fence_run(const uint64_t *ranks, size_t count, oriel_status_t (*wait)(void *),
-                                void *context)
-{
-    static pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
-                                  .value = {.type = PMIX_BOOL, .data.flag = true}};
-    struct fence *fence = malloc_vital(sizeof *fence + count * sizeof *fence->members);
-    if (!fence)
-        return OUT_OF_MEMORY("a PMIx fence");
-    atomic_init(&fence->owners, 2);
-    for (size_t i = 0; i < count; i++)
-        PMIX_LOAD_PROCID(&fence->members[i], self.nspace,
-                         ranks ? (pmix_rank_t)ranks[i] : PMIX_RANK_WILDCARD);
-    qsort(fence->members, count, sizeof *fence->members, by_rank);
-    pmix_status_t code = PMIx_Fence_nb(fence->members, count, &collect, 1, fence_done, fence);
-    if (code != PMIX_SUCCESS) {
-        free(fence);
-        return code == PMIX_OPERATION_SUCCEEDED ? ORIEL_OK : PMIX_FAIL("PMIx_Fence_nb", code);
-    }
-    oriel_status_t status = ORIEL_OK;
-    while (status == ORIEL_OK && atomic_load_explicit(&fence->owners, memory_order_acquire) == 2)
-        status = wait(context);
-    if (status == ORIEL_OK && fence->code != PMIX_SUCCESS)
-        status = FAIL(ORIEL_ERR_PEER_FAILED, "a rank did not reach a PMIx fence: %s",
-                      PMIx_Error_string(fence->code));
-    fence_release(fence);
-    return status;
-}
-
-oriel_status_t boot_fence(const uint64_t *ranks, int count, oriel_status_t (*wait)(void *),
-                          void *context)
-{
-    /* PMIx tells fences apart by their members alone, so threads take turns on equal sets. */
-    static atomic_bool in_use[1021];
-    uint64_t set = 0; /* the same in any order of the members */
-    ranks = count == boot.size ? NULL : ranks;
-    const size_t members = ranks ? (size_t)count : 1;
-    for (size_t i = 0; ranks && i < members; i++)
-        set += hash_bytes(0, &ranks[i], sizeof *ranks);
-    atomic_bool *turn = &in_use[set % LENGTH(in_use)];
-    if (count == 1)
-        return ORIEL_OK;
-    while (atomic_exchange_explicit(turn, true, memory_order_acquire))
-        TRY(wait(context));
-    oriel_status_t status = fence_run(ranks, members, wait, context);
-    atomic_store_explicit(turn, false, memory_order_release);
-    return status;
 }

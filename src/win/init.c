@@ -36,8 +36,10 @@ static oriel_status_t wire_up(oriel_status_t status)
     TRY(boot_publish(STATUS_KEY, &mine, status == ORIEL_OK ? sizeof mine.vote : sizeof mine));
     /* PMIx gives a fence up when a rank is just leaving its last oriel_init(), to come back. */
     status = ORIEL_ERR_PEER_FAILED;
-    for (int tries = 0; tries < boot.size && status == ORIEL_ERR_PEER_FAILED; tries++)
+    for (int tries = 0; tries < boot.size && status == ORIEL_ERR_PEER_FAILED; tries++) {
+        TRY(tries ? await_pmix(NULL) : ORIEL_OK); /* a dead rank will not */
         status = boot_fence(NULL, boot.size, await_pmix, NULL);
+    }
     TRY(status);
     for (int rank = 0; rank < boot.size; rank++) {
         struct complaint *theirs = NULL;

@@ -5,6 +5,7 @@
  */
 #include "fault.h"
 
+#include <pmix.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
@@ -329,4 +330,18 @@ CASE(death, before_data_arrives, .min_ranks = 2, .each_flavor = true)
     did(oriel_win_unlock_all(w.win));
     death = now();
     carry_on();
+}
+
+/* The program has joined PMIx too, so that lives on and still hears of deaths. */
+CASE(death, after_oriel_has_ended, .min_ranks = 2)
+{
+    pmix_proc_t self;
+    CHECK_EQ(PMIx_Init(&self, NULL, 0), PMIX_SUCCESS);
+    OK(oriel_finalize());
+    pause_ms(rank == VICTIM ? 100 : 600);
+    if (rank == VICTIM)
+        (void)raise(SIGKILL);
+    CHECK_EQ(PMIx_Finalize(NULL, 0), PMIX_SUCCESS);
+    printf("rank %d survived\n", rank);
+    exit(0);
 }

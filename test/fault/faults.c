@@ -69,6 +69,11 @@ Test(death, around_a_lock)
     }
 }
 
+Test(death, after_oriel_has_ended)
+{
+    others_survive("after_oriel_has_ended", ways[0], 0);
+}
+
 /* A direct put cannot be lost. */
 Test(death, fails_the_flush_of_lost_data)
 {

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { THREADS = 3, ROUNDS = 40, BLOCK = 1200 };
 
@@ -131,13 +132,17 @@ CASE(threads, lock_different_targets_of_a_window, .each_flavor = true)
 }
 
 static oriel_team_t teams[THREADS];
+static int team_rounds;
 
 /* The keys are new each time, so the threads also agree through PMIx at once. */
 static void use_own_team(int thread)
 {
-    const int next = (oriel_team_rank(teams[thread]) + 1) % ranks;
-    const int previous = (oriel_team_rank(teams[thread]) + ranks - 1) % ranks;
-    for (int round = 0; round < 6; round++) {
+    const int size = oriel_team_size(teams[thread]);
+    if (!size)
+        return;
+    const int next = (oriel_team_rank(teams[thread]) + 1) % size;
+    const int previous = (oriel_team_rank(teams[thread]) + size - 1) % size;
+    for (int round = 0; round < team_rounds; round++) {
         const int64_t sent = 1 + round * THREADS + thread;
         int64_t *memory;
         oriel_win_t win;
@@ -160,9 +165,23 @@ CASE(threads, make_windows_on_teams_with_the_same_members)
 {
     for (int i = 0; i < THREADS; i++)
         OK(oriel_team_split(world, 0, i ? rank : -rank, &teams[i]));
+    team_rounds = 6;
     in_threads(use_own_team);
     for (int i = 0; i < THREADS; i++)
         OK(oriel_team_free(&teams[i]));
+}
+
+/* The first two teams' ranks have equal sums, and so have their hashes. */
+CASE(threads, make_windows_on_teams_that_overlap, .min_ranks = 6)
+{
+    static const char *const members[THREADS] = {"0345", "1245", "234"};
+    for (int i = 0; i < THREADS; i++)
+        OK(oriel_team_split(world, rank < 6 && strchr(members[i], '0' + rank) ? 0 : -1, rank,
+                            &teams[i]));
+    team_rounds = 60;
+    in_threads(use_own_team);
+    for (int i = 0; i < THREADS; i++)
+        OK(teams[i] ? oriel_team_free(&teams[i]) : ORIEL_OK);
 }
 
 static void attach_and_detach(int thread)
