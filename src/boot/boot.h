@@ -35,7 +35,7 @@ oriel_status_t boot_lookup(int rank, const char *key, void **value, size_t *byte
 oriel_status_t boot_fence(const uint64_t *ranks, int count, oriel_status_t (*wait)(void *),
                           void *context);
 
-/* Equal for two processes exactly if they can open each other's descriptors through /proc. */
+/* Equal for two processes whose user and namespaces let them open each other's descriptors. */
 uint64_t boot_host_id(void);
 
 /* Acquire: pairs with the release that counts a failure after recording whose it is. */

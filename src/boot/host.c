@@ -11,7 +11,7 @@ uint64_t boot_host_id(void)
 {
     struct {
         char name[HOST_NAME_MAX + 1], boot_id[40];
-        uint64_t pid_space, user;
+        uint64_t pid_space, user_space, user;
     } host;
     memset(&host, 0, sizeof host);
     /* A part that cannot be read stays zero, on every process of this host alike. */
@@ -24,6 +24,8 @@ uint64_t boot_host_id(void)
     struct stat space;
     if (stat("/proc/self/ns/pid", &space) == 0)
         host.pid_space = space.st_ino;
+    if (stat("/proc/self/ns/user", &space) == 0)
+        host.user_space = space.st_ino;
     host.user = geteuid();
     return hash_bytes(0, &host, sizeof host);
 }

@@ -8,6 +8,30 @@ bool names_rdma_transport(const char *text)
            strstr(text, "ugni_rdma/") || strstr(text, "srd/");
 }
 
+char *ucx_describe(void (*print)(void *object, FILE *stream), void *object)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return NULL;
+    print(object, stream);
+    if (fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static void print_config(void *config, FILE *stream)
+{
+    ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+}
+
+static void print_context(void *context, FILE *stream)
+{
+    ucp_context_print_info(context, stream);
+}
+
 static bool ucx_is_before(unsigned release_of_1)
 {
     unsigned major = 0, minor = 0, patch = 0;
@@ -16,12 +40,12 @@ static bool ucx_is_before(unsigned release_of_1)
 }
 
 /* Only where the user has chosen no transports: UCX warns of settings that none of them reads. */
-static ucs_status_t tune_shared_memory(ucp_config_t *config)
+static ucs_status_t tune_shared_memory(ucp_config_t *config, const char *as_text)
 {
     static const char *const theirs[] = {"UCX_MM_SEG_SIZE", "UCX_POSIX_SEG_SIZE",
                                          "UCX_MM_RX_BUFS_GROW", "UCX_POSIX_RX_BUFS_GROW"};
     ucx.local_fragment = PIECE_LEAST;
-    if (getenv("UCX_TLS"))
+    if (getenv("UCX_TLS") || !strstr(as_text, "UCX_TLS=all\n")) /* ucx.conf may choose too */
         return UCS_OK;
     /* System V segments are open to the user's group; POSIX ones are as fast. */
     ucs_status_t code = ucp_config_modify(config, "TLS", "^sysv");
@@ -66,7 +90,9 @@ static oriel_status_t open_context(bool with_tcp)
     ucs_status_t code = ucp_config_read(NULL, NULL, &config);
     if (code != UCS_OK)
         return UCX_FAIL("reading the UCX_ settings", code);
-    code = tune_shared_memory(config);
+    char *text = ucx_describe(print_config, config);
+    code = text ? tune_shared_memory(config, text) : UCS_ERR_NO_MEMORY;
+    free(text);
     if (code == UCS_OK && with_tcp)
         code = tune_tcp(config);
     if (code == UCS_OK)
@@ -77,17 +103,13 @@ static oriel_status_t open_context(bool with_tcp)
 
 static oriel_status_t read_devices(bool *has_tcp)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
+    char *text = ucx_describe(print_context, ucx.context);
+    if (!text)
         return OUT_OF_MEMORY("UCX's list of devices");
-    ucp_context_print_info(ucx.context, stream);
-    const bool complete = fclose(stream) == 0 && text;
-    worker.has_rdma = complete && names_rdma_transport(text);
-    *has_tcp = complete && strstr(text, "tcp/");
+    worker.has_rdma = names_rdma_transport(text);
+    *has_tcp = strstr(text, "tcp/");
     free(text);
-    return complete ? ORIEL_OK : OUT_OF_MEMORY("UCX's list of devices");
+    return ORIEL_OK;
 }
 
 oriel_status_t context_make(void)

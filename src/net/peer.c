@@ -139,18 +139,19 @@ static void read_lane(struct peer *peer, const char *line)
     peer->stride = peer->by_memory ? STRIDE_LOCAL : peer->piece;
 }
 
+static void print_endpoint(void *ep, FILE *stream)
+{
+    ucp_ep_print_info(ep, stream);
+}
+
 /* UCX 1.13 tells the transports of an endpoint only in this text. */
 static void read_lanes(struct peer *peer)
 {
-    char *text = NULL, *rest = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
+    char *text = ucx_describe(print_endpoint, peer->ep), *rest = NULL;
+    if (!text)
         return; /* the defaults are right, if slower, on any transport */
-    ucp_ep_print_info(peer->ep, stream);
-    if (fclose(stream) == 0 && text)
-        for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-            read_lane(peer, line);
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        read_lane(peer, line);
     free(text);
 }
 

@@ -270,6 +270,16 @@ Test(bench, info_tells_paths_transports_and_settings)
     EXPECT_ROWS("'setting': 'UCX_TLS', 'value': 'tcp,self'", 1);
 }
 
+Test(bench, info_shows_the_transport_that_ucx_conf_chooses)
+{
+    run((job_t){
+        "sh -c 'export UCX_CONFIG_DIR=$(mktemp -d); unset UCX_TLS; trap \"rm -r $UCX_CONFIG_DIR\" "
+        "EXIT; "
+        "echo UCX_TLS=tcp,self > $UCX_CONFIG_DIR/ucx.conf; ./oriel-bench info --format json'",
+        .ranks = 2});
+    EXPECT_ROWS("'transport': 'tcp/lo'", 1);
+}
+
 /* Each test host has its own /sys, where a list of RDMA devices can be made up. */
 #define WITH_RDMA_DEVICES(devices)                                                                 \
     "sh -ec 'd=$(mktemp -d); cp -a /sys/class/net $d; mount -t tmpfs none /sys/class; "            \

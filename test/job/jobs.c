@@ -98,6 +98,19 @@ Test(unbound, threads)
     run((setting_t){.job = {.ranks = 2, .env = ANY, .options = "--bind=none"}}, "threads");
 }
 
+/* Such ranks, as in rootless containers, cannot open one another's shared memory. */
+Test(hosts, user_namespaces_count_as_hosts)
+{
+    job_result_t probe = job_run((job_t){.command = "unshare --user true"});
+    const int status = probe.status;
+    job_result_free(&probe);
+    if (status)
+        cr_skip_test("this user may not make user namespaces");
+    job_passes(
+        (job_t){"unshare --user --map-current-user test/job/cases --flavor allocate 'transfer/*'",
+                .ranks = 2, .env = ANY});
+}
+
 Test(direct, sweeps)
 {
     run((setting_t){.job = {.ranks = 2, .env = ANY}}, "sweeps");

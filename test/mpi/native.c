@@ -80,7 +80,7 @@ static int gather(const void *mine, void *all, size_t bytes, void *unused)
 }
 
 /* The other ranks still have its first life's shared memory mapped. */
-CASE(one_rank_starts_oriel_anew, 2)
+CASE(one_rank_starts_oriel_anew, 1)
 {
     const oriel_init_params_t params = {.struct_size = sizeof params, .flags = ORIEL_INIT_HOSTED};
     const oriel_host_team_t host = {sizeof host, me, np, gather, NULL};
