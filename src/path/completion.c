@@ -81,6 +81,13 @@ static uint64_t fault_start(const struct fault *fault)
     return fault->of_batch ? 1 : fault->ticket;
 }
 
+/* A local flush may leave a batch open, for later operations to join. */
+static bool answers_for(const struct oriel_request *request, const struct fault *fault)
+{
+    return request->scope != SCOPE_MARKS && !(fault->of_batch && request->scope == SCOPE_LOCAL) &&
+           request->from < fault_start(fault) && fault->ticket <= request->ticket;
+}
+
 static void request_cover(struct oriel_request *request, struct target *target)
 {
     target_kick(target, request->scope);
@@ -226,10 +233,9 @@ void fault_raise(struct target *target, struct fault fault)
         fault = fault_of_failure(target);
     LIST_EACH (node, &target->hub->requests) {
         struct oriel_request *request = OWNER(node, struct oriel_request, link);
-        const bool covers = request->scope != SCOPE_MARKS && request->from < fault_start(&fault) &&
-                            fault.ticket <= request->ticket;
         if ((request->target ? request->target == target : in_use) &&
-            (covers || (is_failure && !target_reached(target, request->scope, request->ticket))))
+            (answers_for(request, &fault) ||
+             (is_failure && !target_reached(target, request->scope, request->ticket))))
             request->fault = fault;
     }
     if (!in_use)

@@ -103,6 +103,33 @@ CASE(dynamic, a_bad_put_is_not_blamed_on_a_request_in_its_batch)
     window_close_locked(&w);
 }
 
+/* A local flush leaves a batch of puts open. */
+CASE(dynamic, a_bad_put_is_not_blamed_on_an_earlier_local_flush)
+{
+    int64_t memory[2] = {0};
+    const int64_t one = 1;
+    oriel_request_t request;
+    window_t w = open_empty(memory);
+    OK(oriel_win_attach(w.win, memory, sizeof *memory));
+    barrier();
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 2; i++)
+            OK(oriel_put(&one, 1, ORIEL_INT64, right, word_at(&w, right, 0), 1, ORIEL_INT64,
+                         w.win));
+        OK(oriel_win_rflush_local(right, w.win, &request));
+        const oriel_status_t early =
+            oriel_put(&one, 1, ORIEL_INT64, right, word_at(&w, right, 1), 1, ORIEL_INT64, w.win);
+        for (int i = 0; i < 2; i++) {
+            oriel_progress();
+            pause_ms(2);
+        }
+        OK(oriel_request_wait(&request));
+        REFUSED(completed(early, &w), ORIEL_ERR_RANGE, "attach");
+    }
+    window_close_locked(&w);
+    CHECK_EQ(memory[0], one);
+}
+
 CASE(dynamic, the_end_of_every_epoch_reports_a_bad_access)
 {
     int64_t memory = 0;
