@@ -71,7 +71,7 @@ static size_t pack(void *completion, size_t at, void *fragment, size_t room)
 {
     const struct completion *send = completion;
     const size_t bytes = MIN(room, send->bytes - at);
-    if (LIKELY(!send->peer->has_left)) /* or else the caller may have its buffer back */
+    if (LIKELY(!send->peer->has_left || !send->borrows))
         fragment_fill(send->peer, fragment, send->data + at, bytes);
     return bytes;
 }

@@ -62,7 +62,8 @@ struct completion {
     void (*done)(struct completion *);
     struct peer *peer;
     const char *data; /* of a message that fragment.c copies */
-    size_t bytes;
+    uint32_t bytes;
+    bool borrows; /* the data may be a caller's, which gets it back when the peer fails */
 };
 
 oriel_status_t card_make(void);

@@ -194,7 +194,8 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     size_t count = tail_bytes ? tail_bytes : head_bytes;
     ucp_datatype_t datatype = ucp_dt_make_contig(1);
     if (peer->by_memory && count > RING_MESSAGE_MOST) {
-        *completion = (struct completion){completion->done, peer, data, count};
+        *completion =
+            (struct completion){completion->done, peer, data, (uint32_t)count, tail_bytes != 0};
         datatype = ucx.into_fragments;
         data = completion;
         count = 1;
