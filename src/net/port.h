@@ -140,7 +140,9 @@ static inline void port_stand_aside(struct port *port)
     port->collectives += INT32_MAX;
 }
 
-/* probe.c: for a rank without the memory to take part in a collective. It gives all members up. */
+/* probe.c: gives all other members up. */
+COLD void port_give_up(struct port *port, const char *cause);
+/* The same, for a rank without the memory to take part in a collective. */
 COLD oriel_status_t port_desert(struct port *port);
 
 void probe_receive(const struct message *message);

@@ -46,13 +46,18 @@ void peer_give_up(struct peer *peer, const char *cause)
         ucp_request_free(request);
 }
 
-oriel_status_t port_desert(struct port *port)
+void port_give_up(struct port *port, const char *cause)
 {
     for (int rank = 0; rank < port->roster->size; rank++) {
         struct peer *peer = peer_find(roster_id(port->roster, rank));
         if (peer && rank != port->roster->rank)
-            peer_give_up(peer, "there was no memory here for a collective call");
+            peer_give_up(peer, cause);
     }
+}
+
+oriel_status_t port_desert(struct port *port)
+{
+    port_give_up(port, "there was no memory here for a collective call");
     return OUT_OF_MEMORY("a collective call");
 }
 

@@ -103,6 +103,8 @@ void window_orphan(struct oriel_win *win)
     list_append(&windows, &win->link);
     port_stand_aside(&win->hub.port);
     if (win->flavor == ORIEL_FLAVOR_CREATE && list_linked(&win->whole.link)) {
+        if (win->hub.key_stride) /* who has the address may copy through the kernel, unasked */
+            port_give_up(&win->hub.port, "it may hold a key to a window that was not made here");
         region_withdraw(&win->hub, &win->whole);
         memory_deregister(&win->whole.registration);
     }

@@ -172,6 +172,7 @@ Test(creation, a_failure_on_some_ranks_only_is_safe)
 {
     job_passes((job_t){HINDERED "--flavor create 'hindered/a_window_that*'", .ranks = 3});
     job_passes((job_t){HINDERED "--flavor allocate 'hindered/a_window_that*'", .ranks = 3});
+    job_passes((job_t){HINDERED "'hindered/keys_to*'", .ranks = 3, .env = "ORIEL_RDMA_FROM=1M"});
 }
 
 Test(creation, pages_are_reserved_in_short_steps)

@@ -93,6 +93,42 @@ CASE(hindered, a_window_that_only_some_ranks_have, .min_ranks = 3)
     survive();
 }
 
+/* With ORIEL_RDMA_FROM, two more rounds give out keys, which rank 0 cannot take back one by one. */
+CASE(hindered, keys_to_a_window_that_only_some_ranks_have, .min_ranks = 3)
+{
+    static const char zeros[BYTES];
+    static char memory[BYTES];
+    char *sent = new_pattern(BYTES, 1);
+    oriel_win_t win = NULL;
+    flavor = ORIEL_FLAVOR_CREATE;
+    board_reset();
+    rounds_left = rank ? 0 : 4;
+    CHECK_EQ(make(memory, &win), rank ? ORIEL_OK : ORIEL_ERR_PEER_FAILED);
+    if (rank == 1) {
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, 0, ORIEL_MODE_NOCHECK, win));
+        for (int i = 0; i < 50; i++) {
+            OK(oriel_put(zeros, BYTES, ORIEL_BYTE, 0, 0, BYTES, ORIEL_BYTE, win));
+            OK(oriel_win_flush(0, win));
+        }
+    }
+    board_announce(1);
+    board_await(0, 1);
+    if (rank == 1) {
+        const oriel_status_t status =
+            oriel_put(sent, BYTES, ORIEL_BYTE, 0, 0, BYTES, ORIEL_BYTE, win);
+        CHECK_EQ(first_error(status, oriel_win_unlock(0, win)), ORIEL_ERR_PEER_FAILED);
+    }
+    await_all(2);
+    CHECK_BYTES(memory, zeros, BYTES);
+    for (int other = 0; other < ranks; other++)
+        if (other != rank)
+            disown(other);
+    if (win)
+        REFUSED(oriel_win_free(&win), ORIEL_ERR_PEER_FAILED, "rank [0-2]");
+    free(sent);
+    survive();
+}
+
 CASE(hindered, signals_that_undo_a_long_reservation)
 {
     uninterrupted_most = 512 << 10;
