@@ -51,6 +51,21 @@ INLINE void record_write(struct parcel *parcel, struct action action, const stru
     }
 }
 
+/* Into the open batch, which has room. */
+INLINE oriel_status_t record_add(struct target *target, struct action action,
+                                 const struct piece *piece, enum way way)
+{
+    if (action_fetches(action)) {
+        struct landing *landing = pool_get(&records);
+        if (UNLIKELY(!landing))
+            return OUT_OF_MEMORY("an operation");
+        landing->rest = *piece;
+        landing_start(target, landing, action, piece->bytes * piece->blocks);
+    }
+    record_write(target->open, action, piece, way);
+    return ORIEL_OK;
+}
+
 /*
  * Whether a block is a whole operation, so not staged, and begins a burst. The end of an epoch
  * would have shared its message.
@@ -124,9 +139,6 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     if ((!parcel || batch_has_fetched_enough(parcel, action) || !has_room(parcel, way, least)) &&
         !(parcel = batch_renew(target)))
         return target_check(target);
-    struct landing *landing = NULL;
-    if (action_fetches(action) && UNLIKELY(!(landing = pool_get(&records))))
-        return OUT_OF_MEMORY("an operation");
     const bool may_refer = large && !action_is_atomic(action) && is_worth_a_reference(action, left);
     size_t room = 0;
     if (!sends)
@@ -141,21 +153,18 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     if (way != PACKED || cut)
         room = MIN(room, cut ? part : left);
     const struct piece piece = piece_take(rest, room, element_grain(action.element));
-    record_write(parcel, action, &piece, way);
+    TRY(record_add(target, action, &piece, way));
     parcel->refers = may_refer && piece.bytes > target->peer->tail;
-    if (landing) {
-        if (target->peer->gathers && piece.bytes > target->peer->tail)
-            target->gave_much_in = stamp_of(&target->hub->stamp);
-        landing->rest = piece;
-        landing_start(target, landing, action, piece.bytes * piece.blocks);
-    }
+    if (action_fetches(action) && target->peer->gathers && piece.bytes > target->peer->tail)
+        target->gave_much_in = stamp_of(&target->hub->stamp);
     /* A flush is likely to follow a large operation; asking now saves it a message. */
     if (large || cut || batch_has_fetched_enough(parcel, action))
         batch_ship(target, rest->blocks || reply_is_due(target) ? 0 : BATCH_REPLY);
     return ORIEL_OK;
 }
 
-oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece)
+static NOINLINE oriel_status_t batch_append_all(struct target *target, struct action action,
+                                                const struct piece *piece)
 {
     struct piece rest = *piece;
     for (size_t part = parcel_first_part(target, piece); rest.blocks; part = SIZE_MAX) {
@@ -163,4 +172,16 @@ oriel_status_t batch_add(struct target *target, struct action action, const stru
         TRY(batch_append(target, action, &rest, part));
     }
     return target_check(target);
+}
+
+/* Most short rows of a layout fit the open batch whole, and leave nothing to choose. */
+oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece)
+{
+    const struct parcel *parcel = target->open;
+    const size_t bytes = piece->bytes * piece->blocks;
+    return parcel && bytes <= SMALL_MOST && !piece->used &&
+                   !batch_has_fetched_enough(parcel, action) &&
+                   has_room(parcel, PACKED, bytes * action_sends(action))
+               ? record_add(target, action, piece, PACKED)
+               : batch_append_all(target, action, piece);
 }

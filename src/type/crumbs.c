@@ -111,15 +111,16 @@ INLINE struct hand hand_of(const struct cursor *cursor)
 }
 
 /* Where a handful, a tile or a long run may begin. */
-INLINE bool is_at_landmark(const struct cursor *cursor)
+INLINE bool is_at_landmark(const struct cursor *cursor, size_t long_run)
 {
     const struct part *part = cursor->top->part - 1;
     return !part->crumb && cursor->blocks == part->count &&
-           (part->handful || part->count >= LIST_LEAST || cursor_copies(cursor) >= RUN_LEAST);
+           (part->handful || part->count >= long_run || cursor_copies(cursor) >= RUN_LEAST);
 }
 
 /* False if the cursor has ended or, for one that `looks_out`, come to a landmark. */
-INLINE bool hand_pass(struct hand *hand, struct cursor *cursor, size_t bytes, bool looks_out)
+INLINE bool hand_pass(struct hand *hand, struct cursor *cursor, size_t bytes, bool looks_out,
+                      size_t long_run)
 {
     hand->at += bytes;
     if ((hand->left -= bytes))
@@ -128,7 +129,7 @@ INLINE bool hand_pass(struct hand *hand, struct cursor *cursor, size_t bytes, bo
     cursor_pass(cursor, 1);
     *hand = (struct hand){cursor->block.at, cursor->bytes};
     return cursor->blocks &&
-           !((looks_out || cursor->blocks >= LIST_LEAST) && is_at_landmark(cursor));
+           !((looks_out || cursor->blocks >= long_run) && is_at_landmark(cursor, long_run));
 }
 
 INLINE bool has_run(const struct cursor *cursor, size_t bytes)
@@ -145,6 +146,7 @@ static bool list_blocks(struct cursor *there, struct cursor *here, struct walk_l
     const size_t first = MIN(far.left, near.left);
     if (first > most.block || (has_run(there, first) && has_run(here, first)))
         return false;
+    const size_t long_run = most.piece_cost * RUN_LEAST;
     size_t count = 0, total = 0, bytes = first, differences = 0;
     for (bool goes_on = true;
          goes_on && bytes <= most.block && count < CRUMBS && total + bytes <= most.bytes &&
@@ -157,8 +159,8 @@ static bool list_blocks(struct cursor *there, struct cursor *here, struct walk_l
         differences |= bytes ^ first;
         /* A block that is too large for a handful often lies between two. */
         const bool looks_out = count >= LIST_LEAST || bytes > CRUMB_MOST;
-        goes_on = hand_pass(&far, there, bytes, looks_out);
-        goes_on &= hand_pass(&near, here, bytes, looks_out);
+        goes_on = hand_pass(&far, there, bytes, looks_out, long_run);
+        goes_on &= hand_pass(&near, here, bytes, looks_out, long_run);
     }
     there->used = there->bytes - far.left;
     here->used = here->bytes - near.left;

@@ -63,7 +63,9 @@ static size_t cursor_room(const struct cursor *cursor, size_t bytes, size_t want
 {
     if (cursor->bytes == bytes)
         return MIN(wanted, cursor->blocks);
-    return wanted == 1 ? 1 : MIN(wanted, (cursor->bytes - cursor->used) / bytes);
+    const size_t left = cursor->bytes - cursor->used;
+    size_t all = 0; /* mostly they fit, which spares a division */
+    return !__builtin_mul_overflow(wanted, bytes, &all) && all <= left ? wanted : left / bytes;
 }
 
 bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece)
