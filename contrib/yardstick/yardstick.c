@@ -29,7 +29,8 @@ static MPI_Win win;
 static MPI_Aint origins[CROWD]; /* displacement of word 0 at each rank */
 static double *window, *source, *result;
 static MPI_Group other;
-static MPI_Datatype column, patch, shuffled, triples, rows, record, singles, pairs, chosen, turned;
+static MPI_Datatype column, patch, shuffled, triples, rows, record, singles, pairs, chosen, turned,
+    spread;
 static int places[1024];    /* of `shuffled` */
 static double spaced[4096]; /* as `singles`, what `source` holds as `pairs` */
 static int mismatches;
@@ -235,6 +236,11 @@ static void get_index(void)
 static void acc_triples(void)
 {
     acc_layout(triples), flush();
+}
+
+static void acc_spread(void)
+{
+    acc_layout(spread), flush();
 }
 
 static void put_rows(void)
@@ -526,6 +532,7 @@ static const struct extra {
     {"varied", {"put_index", put_index, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
     {"varied", {"get_index", get_index, LOCK_ALL, READS, 1024, 1, 4}, PAIR, 0},
     {"varied", {"acc_triples", acc_triples, LOCK_ALL, ADDS, 1024, 3, 4}, PAIR, 0},
+    {"varied", {"acc_spread", acc_spread, LOCK_ALL, ADDS, 1024, 1, 124}, PAIR, 0},
     {"varied", {"put_rows", put_rows, LOCK_ALL, WRITES, ROWS, 50, 64}, PAIR, 0},
     {"varied", {"put_unlike", put_unlike, LOCK_ALL, WRITES, 1024, 2, 4}, PAIR, 0},
     {"varied", {"put_structs", put_structs, LOCK_ALL, WRITES, 1024, 1, 4}, PAIR, 0},
@@ -717,7 +724,10 @@ int main(int argc, char **argv)
         places[i] = (places[i - 1] / 4 * 141 + 3) % 1024 * 4;
     shuffled = make_shuffled(), MPI_Type_commit(&shuffled);
     MPI_Type_create_indexed_block(1024, 3, places, MPI_DOUBLE, &triples), MPI_Type_commit(&triples);
-    int starts[ROWS] = {0};
+    int far[1024], starts[ROWS] = {0};
+    for (int i = 0; i < 1024; i++)
+        far[i] = 31 * places[i];
+    MPI_Type_create_indexed_block(1024, 1, far, MPI_DOUBLE, &spread), MPI_Type_commit(&spread);
     for (int i = 1; i < ROWS; i++)
         starts[i] = (starts[i - 1] / 64 * 141 + 3) % ROWS * 64;
     MPI_Type_create_indexed_block(ROWS, 50, starts, MPI_DOUBLE, &rows), MPI_Type_commit(&rows);
@@ -743,6 +753,7 @@ int main(int argc, char **argv)
     MPI_Type_free(&triples), MPI_Type_free(&singles), MPI_Type_free(&pairs);
     MPI_Type_free(&members), MPI_Type_free(&record), MPI_Type_free(&rows);
     MPI_Type_free(&chosen), MPI_Type_free(&downwards), MPI_Type_free(&turned);
+    MPI_Type_free(&spread);
     MPI_Group_free(&other), MPI_Group_free(&world);
     MPI_Finalize();
     return failures != 0;

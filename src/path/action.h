@@ -71,7 +71,7 @@ static inline bool action_fits(struct action action)
     const struct element *element = &elements[action.element];
     if (action.verb == VERB_SWAP)
         return element->is_integer;
-    return action.op < OPS ? element->kernels[action.op] != NULL
+    return action.op < OPS ? element->kernels[action.op].strided != NULL
                            : action.op == ORIEL_NO_OP && action.verb == VERB_FETCH;
 }
 
@@ -85,7 +85,7 @@ static inline bool action_takes_crumbs(struct action action)
 static inline kernel_fn *action_copier(struct action action)
 {
     const struct element *element = &elements[action.element];
-    return element->value_bytes ? element->kernels[ORIEL_REPLACE] : copy_blocks;
+    return element->value_bytes ? element->kernels[ORIEL_REPLACE].strided : copy_blocks;
 }
 
 #endif

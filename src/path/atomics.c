@@ -115,7 +115,7 @@ static oriel_status_t emulate(struct target *target, struct action action, uintp
     do {
         memcpy(operands, seen, span);
         memcpy(operands + span, seen, span);
-        element->kernels[action.op](side_at(operands, 0), side_at(origin, 0), span, 1);
+        element->kernels[action.op].strided(side_at(operands, 0), side_at(origin, 0), span, 1);
         oriel_status_t status = issue(target, raw, ATOMIC_COMPARE_SWAP, at, operands, seen);
         status = first_error(status, target_wait(target, SCOPE_RDMA, tickets));
         if (status == ORIEL_ERR_PEER_FAILED)

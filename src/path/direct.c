@@ -2,7 +2,7 @@
 /* Accumulates in the CPU's domain: kernels under spin locks that are striped by displacement. */
 #include "path/direct.h"
 
-/* A holder never waits for anything, so there is no need to drive progress. */
+/* A holder waits for nothing but a higher stripe, so there is no need to drive progress. */
 void stripe_contend(const struct hub *hub, atomic_uint *stripe)
 {
     for (unsigned spins = 1;; spins++) {
@@ -41,7 +41,7 @@ void direct_update_one(const struct hub *hub, struct control *control, uintptr_t
         copy_bytes(old, target, span);
     if (action.verb == VERB_SWAP ? memcmp(old, (const char *)origin + span, span) == 0
                                  : action.op != ORIEL_NO_OP)
-        element->kernels[action.verb == VERB_SWAP ? ORIEL_REPLACE : action.op](
+        element->kernels[action.verb == VERB_SWAP ? ORIEL_REPLACE : action.op].strided(
             side_at(target, 0), side_at(origin, 0), span, 1);
     if (UNLIKELY(first != last))
         stripe_unlock(last);

@@ -67,8 +67,8 @@ INLINE void piece_update(uintptr_t memory, struct action action, const struct pi
     else if (action.verb == VERB_FETCH)
         action_copier(action)(side[SIDE_RESULT], target, piece->bytes, piece->blocks);
     if (action.op != ORIEL_NO_OP)
-        elements[action.element].kernels[action.op](target, side[SIDE_ORIGIN], piece->bytes,
-                                                    piece->blocks);
+        elements[action.element].kernels[action.op].strided(target, side[SIDE_ORIGIN], piece->bytes,
+                                                            piece->blocks);
 }
 
 INLINE void stripe_update(const struct hub *hub, struct control *control, uintptr_t memory,

@@ -4,85 +4,71 @@
 
 enum { WORDS_MOST = 4 }; /* that cost less one by one than a call to a kernel */
 
-/* `word` is a constant. Where `action` or the crumbs' `each` is too, the loop has fewer tests. */
-INLINE void update_crumbs(const struct hub *hub, struct control *control, uintptr_t memory,
-                          struct action action, struct crumbs crumbs, size_t each, size_t word)
+/* Block by block, so that one which comes twice is fetched with its first update. */
+INLINE void fetch_and_update(uintptr_t memory, struct action action, struct crumbs crumbs,
+                             size_t word)
 {
-    crumbs.each = each;
     const bool are_words = is_word_update(action, action.element, word);
-    atomic_uint *held = NULL;
     for (size_t i = 0, done = 0; i < crumbs.count; done += crumb_bytes(&crumbs, i++)) {
         const size_t at = trail_at(crumbs.there, i, done), bytes = crumb_bytes(&crumbs, i);
-        char *here = (char *)trail_at(crumbs.here, i, done);
-        const char *origin =
-            action.verb == VERB_FETCH ? (const char *)trail_at(crumbs.operands, i, done) : here;
-        stripe_switch(hub, &held, is_in_one_stripe(at, bytes) ? stripe_at(control, at) : NULL);
-        if (LIKELY(held && are_words && bytes <= WORDS_MOST * word)) {
+        char *result = (char *)trail_at(crumbs.here, i, done);
+        const char *origin = (const char *)trail_at(crumbs.operands, i, done);
+        if (LIKELY(are_words && bytes <= WORDS_MOST * word)) {
             for (size_t by = 0; by < bytes; by += word)
                 word_update(action, action.element, word, (void *)(memory + at + by), origin + by,
-                            origin + by, here + by);
-            continue;
-        }
-        const struct piece piece = piece_of_block(at, bytes, origin, here);
-        if (LIKELY(held))
+                            origin + by, result + by);
+        } else {
+            const struct piece piece = piece_of_block(at, bytes, origin, result);
             piece_update(memory, action, &piece);
-        else
-            direct_update(hub, control, memory, action, &piece);
+        }
     }
-    stripe_switch(hub, &held, NULL);
 }
 
-/* One word in each crumb is the commonest case. */
-INLINE void update_as(const struct hub *hub, struct control *control, uintptr_t memory,
-                      uint8_t element, uint8_t op, const struct crumbs *crumbs, size_t word)
+_Static_assert(STRIPES <= 32 && DIRECT_CRUMBS_BYTES <= (size_t)STRIPE_BYTES,
+               "a set of stripes fits a word, and a crumb lies in two at most");
+
+INLINE uint32_t stripes_of_block(uint32_t at, uint32_t bytes)
 {
-    const struct action action = {VERB_ACCUMULATE, element, op, 0};
-    if (crumbs->each == word)
-        update_crumbs(hub, control, memory, action, *crumbs, word, word);
+    return 1U << at / STRIPE_BYTES % STRIPES | 1U << (at + bytes - 1) / STRIPE_BYTES % STRIPES;
+}
+
+VECTORISED static uint32_t stripes_of(const struct crumbs *crumbs)
+{
+    const crumb_offset *offsets = crumbs->there.offsets;
+    const uint32_t at = (uint32_t)crumbs->there.at, each = (uint32_t)crumbs->each;
+    uint32_t set = 0;
+    if (!offsets)
+        return stripes_of_block(at, (uint32_t)crumbs->bytes);
+    if (each) {
+#pragma omp simd reduction(| : set)
+        for (size_t i = 0; i < crumbs->count; i++)
+            set |= stripes_of_block(at + (uint32_t)offsets[i], each);
+    } else {
+#pragma omp simd reduction(| : set)
+        for (size_t i = 0; i < crumbs->count; i++)
+            set |= stripes_of_block(at + (uint32_t)offsets[i], crumbs->sizes[i]);
+    }
+    return set;
+}
+
+/* Takes all their stripes at once. In rising order, so that no two holders wait for each other. */
+static void update_listed(const struct hub *hub, struct control *control, uintptr_t memory,
+                          struct action action, const struct crumbs *crumbs)
+{
+    const uint32_t stripes = stripes_of(crumbs);
+    for (uint32_t left = stripes; left; left &= left - 1)
+        stripe_lock(hub, &control->stripes[__builtin_ctz(left)].holder);
+    if (action.verb == VERB_ACCUMULATE)
+        elements[action.element].kernels[action.op].listed(memory, crumbs);
+    else if (action.op == ORIEL_NO_OP)
+        copy_crumbs(crumbs->here, (struct trail){memory + crumbs->there.at, crumbs->there.offsets},
+                    crumbs);
+    else if (elements[action.element].span == sizeof(uint32_t))
+        fetch_and_update(memory, action, *crumbs, sizeof(uint32_t));
     else
-        update_crumbs(hub, control, memory, action, *crumbs, crumbs->each, word);
-}
-
-/* Apart from the other loops, whose registers it needs. */
-static NOINLINE void update_any(const struct hub *hub, struct control *control, uintptr_t memory,
-                                struct action action, const struct crumbs *crumbs)
-{
-    if (elements[action.element].span == sizeof(uint32_t))
-        update_crumbs(hub, control, memory, action, *crumbs, crumbs->each, sizeof(uint32_t));
-    else
-        update_crumbs(hub, control, memory, action, *crumbs, crumbs->each, sizeof(uint64_t));
-}
-
-/* Sums and replacements of words have loops of their own. */
-INLINE void update_words(const struct hub *hub, struct control *control, uintptr_t memory,
-                         struct action action, const struct crumbs *crumbs, size_t word)
-{
-    const uint8_t real = real_of_size(word),
-                  integer = word == sizeof(double) ? ELEMENT_UINT64 : ELEMENT_UINT32;
-    const bool is_common =
-        action.verb == VERB_ACCUMULATE && is_word_update(action, action.element, word);
-    if (is_common && action.op == ORIEL_SUM && action.element == real)
-        update_as(hub, control, memory, real, ORIEL_SUM, crumbs, word);
-    else if (is_common && action.op == ORIEL_SUM)
-        update_as(hub, control, memory, integer, ORIEL_SUM, crumbs, word);
-    else if (is_common && action.op == ORIEL_REPLACE)
-        update_as(hub, control, memory, integer, ORIEL_REPLACE, crumbs, word);
-    else
-        update_any(hub, control, memory, action, crumbs);
-}
-
-/* Crumbs that are only read, and lie in one stripe, are a copy under its lock. False otherwise. */
-static bool fetch_at_once(const struct hub *hub, struct control *control, struct trail target,
-                          const struct crumbs *crumbs)
-{
-    const struct piece span = crumbs_span(crumbs);
-    if (!is_in_one_stripe(span.side[SIDE_TARGET].at, span.bytes))
-        return false;
-    atomic_uint *stripe = stripe_at(control, span.side[SIDE_TARGET].at);
-    stripe_lock(hub, stripe);
-    copy_crumbs(crumbs->here, target, crumbs);
-    stripe_unlock(stripe);
-    return true;
+        fetch_and_update(memory, action, *crumbs, sizeof(uint64_t));
+    for (uint32_t left = stripes; left; left &= left - 1)
+        stripe_unlock(&control->stripes[__builtin_ctz(left)].holder);
 }
 
 enum { GATHERED_MOST = 4 * CRUMBS_BYTES };
@@ -115,11 +101,6 @@ void direct_apply_crumbs(const struct hub *hub, struct control *control, uintptr
     else if (!target.offsets &&
              crumbs->bytes <= (action_fetches(action) ? GATHERED_MOST / 2 : GATHERED_MOST))
         update_gathered(hub, control, memory, action, crumbs);
-    else if (action.verb == VERB_FETCH && action.op == ORIEL_NO_OP &&
-             fetch_at_once(hub, control, target, crumbs))
-        return;
-    else if (elements[action.element].span == sizeof(uint32_t))
-        update_words(hub, control, memory, action, crumbs, sizeof(uint32_t));
     else
-        update_words(hub, control, memory, action, crumbs, sizeof(uint64_t));
+        update_listed(hub, control, memory, action, crumbs);
 }

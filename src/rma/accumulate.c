@@ -19,7 +19,7 @@ oriel_status_t action_misfit(struct action action)
     if (action.op == ORIEL_NO_OP)
         return FAIL(ORIEL_ERR_OP, "ORIEL_NO_OP is only for the calls that fetch");
     for (int op = 0; op < OPS; op++)
-        if (element->kernels[op])
+        if (element->kernels[op].strided)
             length += (size_t)snprintf(fitting + length, sizeof fitting - length, "%s%s",
                                        length ? ", " : "", op_names[op]);
     return FAIL(

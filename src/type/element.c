@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "type/element.h"
+#include "type/crumbs.h"
 
 #include <float.h>
 
@@ -33,12 +33,38 @@ typedef long double _Complex LOOSE clong;
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 
 /* `update` changes a[i] by b[i]. */
-#define BLOCK(type, count, update)                                                                 \
+#define BLOCK(type, into, from, count, update)                                                     \
     do {                                                                                           \
-        type *a = (type *)into.at;                                                                 \
-        const type *b = (const type *)from.at;                                                     \
+        type *a = (type *)(into);                                                                  \
+        const type *b = (const type *)(from);                                                      \
         _Pragma("omp simd") for (size_t i = 0; i < (count); i++) update;                           \
     } while (0)
+
+/* One vector of `width` bytes, if that is due. */
+#define STEP(type, width, is_due, update)                                                          \
+    if ((width) >= sizeof(type) && (is_due)) {                                                     \
+        BLOCK(type, into + at, from + at, ((width)-1) / sizeof(type) + 1, update);                 \
+        at += (width);                                                                             \
+    }
+
+/* Some pairs have sizes that divide no vector's. */
+#define WIDEST(type) (32 % sizeof(type) ? sizeof(type) : 32)
+
+/* A vector loop takes longer to start than a crumb does in steps of fixed widths. */
+#define EACH_CRUMB(type, size, update)                                                             \
+    for (size_t k = 0, done = 0; k < list.count; done += (size), k++) {                            \
+        const uintptr_t into = memory + trail_at(list.there, k, done),                             \
+                        from = trail_at(list.here, k, done);                                       \
+        const size_t bytes = (size);                                                               \
+        size_t at = 0;                                                                             \
+        while (bytes - at >= WIDEST(type))                                                         \
+            STEP(type, WIDEST(type), true, update)                                                 \
+        STEP(type, 16, bytes % WIDEST(type) & 16, update)                                          \
+        STEP(type, 8, bytes % WIDEST(type) & 8, update)                                            \
+        STEP(type, 4, bytes % WIDEST(type) & 4, update)                                            \
+        STEP(type, 2, bytes % WIDEST(type) & 2, update)                                            \
+        STEP(type, 1, bytes % WIDEST(type) & 1, update)                                            \
+    }
 
 /* One block needs no saved registers, and blocks of one element no vector prologue. */
 #define KERNEL(name, speed, type, update)                                                          \
@@ -46,13 +72,23 @@ typedef long double _Complex LOOSE clong;
     {                                                                                              \
         const size_t count = bytes / sizeof(type);                                                 \
         if (LIKELY(blocks == 1))                                                                   \
-            BLOCK(type, count, update);                                                            \
+            BLOCK(type, into.at, from.at, count, update);                                          \
         else if (count == 1)                                                                       \
             for (; blocks--; side_skip(&into, 1), side_skip(&from, 1))                             \
-                BLOCK(type, 1, update);                                                            \
+                BLOCK(type, into.at, from.at, 1, update);                                          \
         else                                                                                       \
             for (; blocks--; side_skip(&into, 1), side_skip(&from, 1))                             \
-                BLOCK(type, count, update);                                                        \
+                BLOCK(type, into.at, from.at, count, update);                                      \
+    }                                                                                              \
+    speed static void name##_listed(uintptr_t memory, const struct crumbs *crumbs)                 \
+    {                                                                                              \
+        const struct crumbs list = *crumbs;                                                        \
+        if (list.each == sizeof(type))                                                             \
+            EACH_CRUMB(type, sizeof(type), update)                                                 \
+        else if (list.each)                                                                        \
+            EACH_CRUMB(type, list.each, update)                                                    \
+        else                                                                                       \
+            EACH_CRUMB(type, list.sizes[k], update)                                                \
     }
 
 #define FORMULA(op, speed, type, value) KERNEL(op##_##type, speed, type, a[i] = (type)(value))
@@ -121,11 +157,12 @@ PAIR(long_int, long, int)
 PAIR(double_int, double, int)
 PAIR(long_double_int, long double, int)
 
-#define LOGICAL(u) [ORIEL_LAND] = land_##u, [ORIEL_LOR] = lor_##u, [ORIEL_LXOR] = lxor_##u
-#define BITWISE(u) [ORIEL_BAND] = band_##u, [ORIEL_BOR] = bor_##u, [ORIEL_BXOR] = bxor_##u
+#define FOR(op, name) [ORIEL_##op] = {name, name##_listed}
+#define LOGICAL(u) FOR(LAND, land_##u), FOR(LOR, lor_##u), FOR(LXOR, lxor_##u)
+#define BITWISE(u) FOR(BAND, band_##u), FOR(BOR, bor_##u), FOR(BXOR, bxor_##u)
 #define ARITHMETIC(sum, prod, word) \
-    [ORIEL_SUM] = sum_##sum, [ORIEL_PROD] = prod_##prod, [ORIEL_REPLACE] = replace_##word
-#define EXTREMES(type) [ORIEL_MIN] = min_##type, [ORIEL_MAX] = max_##type
+    FOR(SUM, sum_##sum), FOR(PROD, prod_##prod), FOR(REPLACE, replace_##word)
+#define EXTREMES(type) FOR(MIN, min_##type), FOR(MAX, max_##type)
 #define ROW(name, type, is_integer, ...) \
     {"ORIEL_" #name, sizeof(type), sizeof(type), 0, is_integer, {__VA_ARGS__}}
 #define INTEGER_ROW(name, type, u) \
@@ -136,12 +173,12 @@ PAIR(long_double_int, long double, int)
 #define PAIR_ROW(name, type, value) \
     {"ORIEL_" #name, sizeof(type), (sizeof(type) + _Alignof(value) - 1) & -_Alignof(value), \
      offsetof(type, index) > sizeof(value) ? sizeof(value) : 0, false, \
-     {[ORIEL_MINLOC] = minloc_##type, [ORIEL_MAXLOC] = maxloc_##type, [ORIEL_REPLACE] = replace_##type}}
+     {FOR(MINLOC, minloc_##type), FOR(MAXLOC, maxloc_##type), FOR(REPLACE, replace_##type)}}
 
 const struct element elements[ELEMENTS] = {
     {.name = "several types"},
-    ROW(BYTE, u8, true, BITWISE(u8), [ORIEL_REPLACE] = replace_u8),
-    ROW(BOOL, u8, true, LOGICAL(u8), [ORIEL_REPLACE] = replace_u8),
+    ROW(BYTE, u8, true, BITWISE(u8), FOR(REPLACE, replace_u8)),
+    ROW(BOOL, u8, true, LOGICAL(u8), FOR(REPLACE, replace_u8)),
     INTEGER_ROW(INT8, i8, u8),
     INTEGER_ROW(UINT8, u8, u8),
     INTEGER_ROW(INT16, i16, u16),

@@ -38,13 +38,21 @@ struct side {
 /* Combines `blocks` blocks of `bytes` each. Needs no alignment, and tears no aligned word. */
 typedef void kernel_fn(struct side into, struct side from, size_t bytes, size_t blocks);
 
+struct crumbs;
+
+struct kernel {
+    kernel_fn *strided;
+    /* Combines the crumbs' `here` into their `there`, which counts from `memory`, in order. */
+    void (*listed)(uintptr_t memory, const struct crumbs *crumbs);
+};
+
 struct element {
     const char *name;
     uint8_t span;        /* from its first byte of data to just past its last */
     uint8_t extent;      /* with padding at the end */
     uint8_t value_bytes; /* of a pair with a gap after its value, or 0 */
     bool is_integer;     /* compare-and-swap takes it */
-    kernel_fn *kernels[OPS];
+    struct kernel kernels[OPS];
 };
 
 extern INTERNAL const struct element elements[ELEMENTS];

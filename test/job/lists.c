@@ -105,7 +105,7 @@ static void try_list(const window_t *w, const reference_t *element, const size_t
     OK(oriel_type_free(&type));
 }
 
-/* These have loops of their own, for one word in a block and for a few. */
+/* Fetches have loops of their own for a few words in a block. */
 CASE(layouts, lists_of_words_are_summed_replaced_and_fetched, .each_flavor = true)
 {
     static const size_t lengths[][2] = {{1, 1}, {2, 2}, {4, 4}, {5, 5}, {1, 8}};
@@ -120,6 +120,44 @@ CASE(layouts, lists_of_words_are_summed_replaced_and_fetched, .each_flavor = tru
                 try_list(&w, element, lengths[k], ops[i], (k + flavor) % 2);
         }
     window_close_locked(&w);
+}
+
+/*
+ * Even ranks update pairs of words that lie across the ends of 20 stripes, each rank in an order of
+ * its own. Odd ranks update the second words one by one.
+ */
+CASE(layouts, lists_over_all_stripes_lose_nothing, .min_ranks = 2)
+{
+    enum { STRIPE_WORDS = 8192, PAIRS = 10, ROUNDS = 20000 };
+    int64_t ones[2 * PAIRS];
+    size_t lengths[PAIRS];
+    ptrdiff_t starts[PAIRS];
+    oriel_type_t type;
+    window_t w = window_open_locked(sizeof(int64_t[2 * PAIRS][STRIPE_WORDS]), NULL);
+    const int rounds = window_has_ucp_atomics(&w) ? 2 : ROUNDS;
+    for (size_t i = 0; i < PAIRS; i++) {
+        const size_t pair = (i * 3 + (size_t)rank) % PAIRS;
+        ones[i] = ones[PAIRS + i] = 1, lengths[i] = 2;
+        starts[i] = (ptrdiff_t)sizeof(int64_t) * (ptrdiff_t)((2 * pair + 1) * STRIPE_WORDS - 1);
+    }
+    OK(oriel_type_indexed(PAIRS, lengths, starts, ORIEL_INT64, &type));
+    barrier();
+    for (int round = 0; round < rounds; round++) {
+        if (rank % 2 == 0)
+            OK(oriel_accumulate(ones, COUNT(ones), ORIEL_INT64, 0, word_at(&w, 0, 0), 1, type,
+                                ORIEL_SUM, w.win));
+        for (size_t i = 0; rank % 2 && i < PAIRS; i++)
+            OK(oriel_accumulate(ones, 1, ORIEL_INT64, 0, word_at(&w, 0, (2 * i + 1) * STRIPE_WORDS),
+                                1, ORIEL_INT64, ORIEL_SUM, w.win));
+    }
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (size_t i = 0; rank == 0 && i < PAIRS; i++) {
+        CHECK_EQ(w.words[(2 * i + 1) * STRIPE_WORDS - 1], rounds * ((ranks + 1) / 2));
+        CHECK_EQ(w.words[(2 * i + 1) * STRIPE_WORDS], rounds * ranks);
+    }
+    window_close_locked(&w);
+    OK(oriel_type_free(&type));
 }
 
 /* Rank 0 replaces elements whose two parts are equal, while the others read them. */

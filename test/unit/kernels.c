@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The copy and reduction kernels, at the lengths and alignments that trouble vector loops. */
-#include "type/element.h"
+#include "type/crumbs.h"
 
 #include "support/reference.h"
 
@@ -22,10 +22,37 @@ static void try_kernel(const reference_t *type, oriel_op_t op, size_t count)
     memcpy(expected, into, ROOM);
     for (size_t i = 0; i < BLOCKS; i++)
         reference_combine(type, expected + skew + i * stride, from + i * stride, length, op);
-    element->kernels[op](side_at(into + skew, stride), side_at(from, stride),
-                         length * element->span, BLOCKS);
+    element->kernels[op].strided(side_at(into + skew, stride), side_at(from, stride),
+                                 length * element->span, BLOCKS);
     cr_assert(reference_equal(type, into + skew, expected + skew, all), "%s, operation %d, %zu",
               type->name, op, count);
+}
+
+/* The first and the last crumb are the same block. Unless `are_alike`, the second is shorter. */
+static void try_list(const reference_t *type, oriel_op_t op, size_t count, bool are_alike)
+{
+    static unsigned char into[ROOM], from[ROOM], expected[ROOM];
+    const struct element *element = &elements[(uintptr_t)type->type];
+    const size_t length = element->span == element->extent ? count : 1;
+    const size_t stride = (length + 1) * type->extent, all = BLOCKS * (length + 1),
+                 skew = count % 7;
+    crumb_offset there[BLOCKS] = {(int32_t)stride, 0, (int32_t)stride}, here[BLOCKS];
+    crumb_size sizes[BLOCKS];
+    reference_invent(type, into + skew, all, count);
+    reference_invent(type, from, all, ~count);
+    memcpy(expected, into, ROOM);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        const size_t its_length = i == 1 && !are_alike ? (length + 1) / 2 : length;
+        here[i] = (int32_t)(i * stride), sizes[i] = (uint16_t)(its_length * element->span);
+        reference_combine(type, expected + skew + there[i], from + here[i], its_length, op);
+    }
+    element->kernels[op].listed((uintptr_t)into, &(struct crumbs){.count = BLOCKS,
+                                                                  .each = are_alike ? sizes[0] : 0,
+                                                                  .sizes = sizes,
+                                                                  .there = {skew, there},
+                                                                  .here = {(uintptr_t)from, here}});
+    cr_assert(reference_equal(type, into + skew, expected + skew, all),
+              "%s, operation %d, list of %zu", type->name, op, count);
 }
 
 Test(kernels, exist_where_mpi_allows_and_give_its_result)
@@ -34,10 +61,13 @@ Test(kernels, exist_where_mpi_allows_and_give_its_result)
                                     17, 31, 32, 33, 63, 64, 65, LONGEST};
     for (const reference_t *type = references; type < references + REFERENCE_TYPES; type++)
         for (oriel_op_t op = 0; op <= ORIEL_REPLACE; op++) {
-            const bool exists = elements[(uintptr_t)type->type].kernels[op];
+            const bool exists = elements[(uintptr_t)type->type].kernels[op].strided;
             cr_assert_eq(exists, reference_allows(type, op), "%s, operation %d", type->name, op);
-            for (size_t i = 0; exists && i < COUNT(counts); i++)
+            for (size_t i = 0; exists && i < COUNT(counts); i++) {
                 try_kernel(type, op, counts[i]);
+                try_list(type, op, counts[i], true);
+                try_list(type, op, counts[i], false);
+            }
         }
 }
 
