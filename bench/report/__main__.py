@@ -57,7 +57,7 @@ def parse_arguments() -> argparse.Namespace:
     if not arguments.compare and not arguments.output:
         parser.error("give -o report.html, or --compare")
     if arguments.output and (
-        arguments.output.suffix.lower() == ".json"
+        arguments.output.suffix.lower() in (".json", ".csv")
         or arguments.output.resolve() in [path.resolve() for path in arguments.files]
     ):
         parser.error(

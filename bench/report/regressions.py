@@ -19,18 +19,21 @@ def falls_behind(one: Estimate, other: Estimate, figure: Figure, tolerance: floa
     return one.low > other.high * (1 + tolerance)
 
 
+def detours(old: Row, new: Row) -> list[str]:
+    return [
+        f"the {key} was {show(old.fields.get(key))} and is {show(new.fields.get(key))}"
+        for key in ("path", "transport")
+        if old.fields.get(key) != new.fields.get(key)
+    ]
+
+
 def change(old: Row, new: Row, figure: Figure, before: float) -> str:
     after = new.fields[figure.key].median
     text = f"{new.command}, {describe(new.case, new.case)}: "
     text += f"{show(before)} to {show(after)} {figure.unit}"
     if before:
         text += f" ({after / before - 1:+.0%})"
-    for key in ("path", "transport"):
-        if old.fields.get(key) != new.fields.get(key):
-            text += (
-                f"; the {key} was {show(old.fields.get(key))} and is {show(new.fields.get(key))}"
-            )
-    return text
+    return "; ".join([text, *detours(old, new)])
 
 
 def figures_of(run: Run) -> dict[tuple[str, Figure], Row]:
@@ -52,15 +55,16 @@ def span(estimates: list[Estimate]) -> Estimate:
 def compare(olds: list[Run], new: Run, tolerance: float) -> Verdict:
     if new.outcome == "wrong data":
         return Verdict([f"{new.name} found wrong data"], False)
-    old, history = olds[0], [figures_of(run) for run in olds]
-    before, after = history[0], figures_of(new)
+    old = ", ".join(run.name for run in olds)
+    history, after = [figures_of(run) for run in olds], figures_of(new)
+    before = {key: row for rows in reversed(history) for key, row in rows.items()}
     common = [key for key in before if key in after]
     if not common:
         raise Refusal(
-            f"{old.name} and {new.name} have no case in common; "
+            f"{old} and {new.name} have no case in common; "
             "run the same command on the same number of ranks"
         )
-    worse, better = [], []
+    worse, better, changed = [], [], []
     for key in common:
         figure = key[1]
         was = span([rows[key].fields[figure.key] for rows in history if key in rows])
@@ -69,10 +73,13 @@ def compare(olds: list[Run], new: Run, tolerance: float) -> Verdict:
             worse.append(f"worse: {change(before[key], after[key], figure, was.median)}")
         elif falls_behind(was, now, figure, tolerance):
             better.append(f"better: {change(before[key], after[key], figure, was.median)}")
+        elif detours(before[key], after[key]):
+            changed.append(f"changed: {change(before[key], after[key], figure, was.median)}")
     same = len(common) - len(worse) - len(better)
-    lines = [*better, *worse, f"{len(worse)} worse, {len(better)} better, {same} within the noise"]
+    total = f"{len(worse)} worse, {len(better)} better, {same} within the noise"
+    lines = [*changed, *better, *worse, total]
     missing = len(before) - len(common)
     cut_short = missing > 0 and new.outcome != "complete"
     if missing:
-        lines.append(f"{missing} figures of {old.name} are not in {new.name} ({new.outcome})")
+        lines.append(f"{missing} figures of {old} are not in {new.name} ({new.outcome})")
     return Verdict(lines, not worse and not cut_short)
