@@ -145,7 +145,7 @@ static void play(matrix_t *matrix)
                 record(matrix, round, all, pass == 0);
             free(all);
         }
-        outliers_judge(matrix->links, matrix->link_count, threshold);
+        outliers_judge(matrix->links, matrix->link_count, job_system.hosts, threshold);
     }
 }
 

@@ -14,7 +14,7 @@ typedef struct link {
     int from, to, from_host, to_host;
     estimate_t measures[MEASURES]; /* Nanoseconds, and bytes per second. */
     /* outliers_judge() sets these. */
-    double typical[MEASURES];
+    double weight, typical[MEASURES];
     bool stands_out[MEASURES];
 } link_t;
 
@@ -23,7 +23,7 @@ typedef struct link {
  * its whole interval is `threshold` times worse than the quartile of good ones: with three hosts,
  * a bad one spoils two links in three, and so the median.
  */
-void outliers_judge(link_t *links, size_t count, double threshold);
+void outliers_judge(link_t *links, size_t count, int hosts, double threshold);
 
 static inline bool link_stands_out(const link_t *link)
 {

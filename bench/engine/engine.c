@@ -12,7 +12,7 @@ enum {
     MAX_SAMPLES = 1 << 22,    /* Of a thread, in all rounds. */
     MAX_ROUND_NS = 200000000, /* A launcher gives an interrupted job a second or so to end. */
     CLOCK_COSTS_PER_SAMPLE = 20,
-    BY_CLOCK_HEADROOM = 16, /* How far a thread may outrun the slowest before it has no room. */
+    BY_CLOCK_HEADROOM = 16, /* A thread that outruns the slowest by more keeps no more samples. */
 };
 
 /* The shape of a round, which is the same on all ranks. */
@@ -66,11 +66,12 @@ static void *take_samples(void *argument)
     (void)pthread_barrier_wait(runner->gate);
     (void)take_sample(runner); /* Brings back what the checks evicted from the caches. */
     runner->start = runner->end = clock_now();
-    int64_t deadline =
-        runner->trial->by_clock ? runner->start + (int64_t)runner->plan->nanoseconds : INT64_MAX;
-    do
-        runner->samples[runner->taken++] = take_sample(runner);
-    while (runner->taken < runner->room && runner->end < deadline);
+    const int64_t deadline = runner->start + (int64_t)runner->plan->nanoseconds;
+    do {
+        const double sample = take_sample(runner);
+        if (runner->taken++ < runner->room)
+            runner->samples[runner->taken - 1] = sample;
+    } while (runner->trial->by_clock ? runner->end < deadline : runner->taken < runner->room);
     return NULL;
 }
 
@@ -94,23 +95,24 @@ static void run_threads(runner_t **runners, size_t count)
 /* Adds the runners' samples to the series. */
 static tally_t tally_rank(const trial_t *trial, runner_t **runners, series_t *series)
 {
-    size_t before = series->sample_count;
+    size_t before = series->sample_count, taken = 0;
     int64_t start = INT64_MAX, end = 0;
     for (size_t i = 0; i < trial->threads; i++) {
         const runner_t *runner = runners[i];
-        series->samples = allocated(
-            reallocarray(series->samples, series->sample_count + runner->taken, sizeof(double)));
-        memcpy(series->samples + series->sample_count, runner->samples,
-               runner->taken * sizeof(double));
-        series->sample_count += runner->taken;
+        const size_t kept = MIN(runner->taken, runner->room);
+        series->samples =
+            allocated(reallocarray(series->samples, series->sample_count + kept, sizeof(double)));
+        memcpy(series->samples + series->sample_count, runner->samples, kept * sizeof(double));
+        series->sample_count += kept;
+        taken += runner->taken;
         start = runner->start < start ? runner->start : start;
         end = runner->end > end ? runner->end : end;
     }
-    size_t taken = series->sample_count - before;
     double steps = (double)(taken * series->plan.steps_per_sample);
     double clock_share = clock_cost() * (double)taken / (double)trial->threads;
     double elapsed = fmax((double)(end - start) - clock_share, 1);
-    return (tally_t){.median = stats_median(series->samples + before, taken),
+    return (tally_t){.median =
+                         stats_median(series->samples + before, series->sample_count - before),
                      .elapsed = elapsed,
                      .mean_step = elapsed * (double)trial->threads / steps,
                      .operations = steps * (double)trial->operations,

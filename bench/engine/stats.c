@@ -52,7 +52,7 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-void stats_sort(double *values, size_t count)
+static void stats_sort(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
 }

@@ -32,8 +32,7 @@ double clock_interval(int64_t start, int64_t end);
 void clock_spin(int64_t nanoseconds);
 void clock_sleep(int64_t nanoseconds);
 
-/* These sort `values`, and all but the first need one at least. */
-void stats_sort(double *values, size_t count);
+/* These sort `values`, and need one at least. */
 double stats_median(double *values, size_t count);
 spread_t stats_spread(double *values, size_t count);
 estimate_t stats_estimate(double *values, size_t count);

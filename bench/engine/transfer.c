@@ -243,11 +243,17 @@ static void check_lane(const transfer_t *transfer, size_t thread, size_t steps)
               "fetched data");
 }
 
+/* After the round's flush and barrier, a notification that takes longer is lost. */
+static const int64_t NOTICE_MOST_NS = 10000000000;
+
 static void check_counter(const transfer_t *transfer, size_t steps)
 {
     const workload_t *work = &transfer->work;
     uint64_t count, expected = transfer->origin_count * work->threads * work->batch * steps;
-    must(oriel_counter_wait(0, expected, transfer->window.win));
+    const int64_t deadline = clock_now() + NOTICE_MOST_NS;
+    do
+        must(oriel_counter_read(0, &count, transfer->window.win));
+    while (count < expected && clock_now() < deadline);
     must(oriel_counter_reset(0, &count, transfer->window.win));
     if (count != expected)
         job_wrong_data("the counter is %" PRIu64 " after %" PRIu64 " of %s", count, expected,

@@ -11,23 +11,21 @@ typedef struct unit {
     double scale;
 } unit_t;
 
-static const unit_t count_units[] = {{"", 1}, {"k", 0x1p10}, {0}};
-static const unit_t byte_units[] = {{"", 1},
-                                    {"b", 1},
-                                    {"bytes", 1},
-                                    {"k", 0x1p10},
-                                    {"kb", 0x1p10},
-                                    {"kib", 0x1p10},
-                                    {"m", 0x1p20},
-                                    {"mb", 0x1p20},
-                                    {"mib", 0x1p20},
-                                    {"g", 0x1p30},
-                                    {"gb", 0x1p30},
-                                    {"gib", 0x1p30},
-                                    {0}};
-static const unit_t duration_units[] = {{"", 1e9},    {"ns", 1},     {"us", 1e3},
-                                        {"µs", 1e3},  {"ms", 1e6},   {"s", 1e9},
-                                        {"sec", 1e9}, {"min", 60e9}, {0}};
+static const unit_t count_units[] = {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {0}};
+static const unit_t byte_units[] = {{"", 1},         {"b", 1},
+                                    {"byte", 1},     {"bytes", 1},
+                                    {"k", 0x1p10},   {"kb", 0x1p10},
+                                    {"kib", 0x1p10}, {"m", 0x1p20},
+                                    {"mb", 0x1p20},  {"mib", 0x1p20},
+                                    {"g", 0x1p30},   {"gb", 0x1p30},
+                                    {"gib", 0x1p30}, {0}};
+/* Keyboards give either the micro sign or the Greek letter. */
+static const unit_t duration_units[] = {{"", 1e9},        {"ns", 1},         {"us", 1e3},
+                                        {"\u00b5s", 1e3}, {"\u03bcs", 1e3},  {"usec", 1e3},
+                                        {"ms", 1e6},      {"msec", 1e6},     {"s", 1e9},
+                                        {"sec", 1e9},     {"secs", 1e9},     {"second", 1e9},
+                                        {"seconds", 1e9}, {"min", 60e9},     {"mins", 60e9},
+                                        {"minute", 60e9}, {"minutes", 60e9}, {0}};
 static const unit_t factor_units[] = {{"", 100}, {"x", 100}, {0}};
 static const unit_t *const units[] = {[QUANTITY_COUNT] = count_units,
                                       [QUANTITY_BYTES] = byte_units,

@@ -176,6 +176,7 @@ Test(bench, wrong_data_fails_the_run)
         {"FAULT=stale-get", FAULTY("setup"), "after a get"},
         {"FAULT=lost-update", FAULTY("overlap --op acc --sizes 8"), "of the target's memory"},
         {"FAULT=lost-update", FAULTY("contention --op acc"), "steps of acc added"},
+        {"FAULT=lost-notice", FAULTY("latency --op put-notify --sizes 8"), "the counter is"},
         {"FAULT=wrong-fetch", FAULTY("contention --op fetch-op"), "did not fetch each value once"},
     };
     for (size_t i = 0; i < LENGTH(faults); i++) {
@@ -196,6 +197,16 @@ Test(bench, contention_gives_each_origin_a_share)
     double a, b, c;
     cr_assert_eq(json_unpack(shares, "[FFF!]", &a, &b, &c), 0);
     cr_expect_float_eq(a + b + c, 100, 0.01);
+}
+
+/* Rank 1 sleeps 5 ms in each step. Rank 0 takes far more steps than it has room for samples. */
+Test(bench, contention_does_not_hold_a_fast_origin_back)
+{
+    run((job_t){
+        "test/bench/faulty-bench --format json contention --op fetch-op --origins 2 --time 100ms",
+        .ranks = 2, .env = "FAULT=slow-origin"});
+    json_t *shares = json_object_get(json_array_get(rows, 0), "share_percent");
+    cr_expect_gt(json_number_value(json_array_get(shares, 0)), 97);
 }
 
 /* Without the thread, nothing is served until the target gives up computing after 20 ms. */

@@ -24,6 +24,25 @@ Test(values, sizes_read_as_people_type_them)
     cr_expect_arr_eq(list.items, ((size_t[]){1, 24, 48, 96, 100}), 5 * sizeof(size_t));
 }
 
+Test(values, units_may_be_spelled_out)
+{
+    static const struct {
+        const char *text;
+        quantity_t quantity;
+        size_t value;
+    } cases[] = {{"1M", QUANTITY_COUNT, 1 << 20},
+                 {"1 byte", QUANTITY_BYTES, 1},
+                 {"5\u00b5s", QUANTITY_DURATION, 5000},
+                 {"5\u03bcs", QUANTITY_DURATION, 5000},
+                 {"2 Seconds", QUANTITY_DURATION, 2000000000},
+                 {"1 minute", QUANTITY_DURATION, 60000000000}};
+    list_t list;
+    for (size_t i = 0; i < LENGTH(cases); i++)
+        cr_expect(read_numbers(cases[i].text, cases[i].quantity, &list) &&
+                      list.items[0] == cases[i].value,
+                  "%s", cases[i].text);
+}
+
 Test(values, unclear_sizes_are_refused)
 {
     static const char *const wrong[] = {"",   "k",   "-8",    "8,",  "1M:8", "0:8",    "8-64",
@@ -135,14 +154,15 @@ static const char *judged(int ranks, int per_host, slowdown_t slowdown, size_t m
                          .measures = {{costs[0], 0.95 * costs[0], 1.05 * costs[0]},
                                       {1 / costs[1], 0.95 / costs[1], 1.05 / costs[1]}}};
         }
-    outliers_judge(links, count, 1.5);
-    bool *blamed = outliers_hosts(links, count, ranks / per_host);
+    const int hosts = (ranks - 1) / per_host + 1;
+    outliers_judge(links, count, hosts, 1.5);
+    bool *blamed = outliers_hosts(links, count, hosts);
     char *end = text;
     *end = '\0';
     for (size_t i = 0; i < count; i++)
         if (link_stands_out(&links[i]))
             end += sprintf(end, "%d-%d ", links[i].from, links[i].to);
-    for (int host = 0; host < ranks / per_host; host++)
+    for (int host = 0; host < hosts; host++)
         if (blamed[host])
             end += sprintf(end, "h%d ", host);
     free(blamed);
@@ -169,6 +189,18 @@ static double slow_sender(int from, int to)
 {
     (void)to;
     return from == 1 ? 2 : 1;
+}
+
+static double slow_first_pair(int from, int to)
+{
+    return (from < 2) != (to < 2) ? 2 : 1;
+}
+
+Test(outliers, a_host_with_fewer_ranks_counts_as_much)
+{
+    for (size_t measure = 0; measure < MEASURES; measure++)
+        cr_expect_str_eq(judged(5, 2, slow_first_pair, measure),
+                         "0-2 0-3 0-4 1-2 1-3 1-4 2-0 2-1 3-0 3-1 4-0 4-1 h0 ");
 }
 
 Test(outliers, links_and_hosts_are_told_apart)
