@@ -84,6 +84,31 @@ INLINE struct side side_after(struct side side, size_t blocks)
     return side;
 }
 
+/* Whether the blocks would take each stripe twice or more, as a column of a large matrix does. */
+INLINE bool goes_round(const struct piece *piece, size_t blocks)
+{
+    const size_t turns = (size_t)2 * STRIPES;
+    return blocks >= turns &&
+           blocks * (size_t)labs(piece->side[SIDE_TARGET].stride) >= turns * STRIPE_BYTES;
+}
+
+/* Holds all stripes, but for no more data than a list has. Gives the blocks that it has done. */
+static NOINLINE size_t update_sparse(const struct hub *hub, struct control *control,
+                                     uintptr_t memory, struct action action,
+                                     const struct piece *piece)
+{
+    const uint32_t all = (1U << STRIPES) - 1;
+    const size_t most = DIRECT_CRUMBS_BYTES / piece->bytes;
+    struct piece rest = *piece;
+    while (goes_round(&rest, MIN(rest.blocks, most))) {
+        const struct piece part = piece_take(&rest, DIRECT_CRUMBS_BYTES, 1);
+        stripes_lock(hub, control, all);
+        piece_update(memory, action, &part);
+        stripes_unlock(control, all);
+    }
+    return piece->blocks - rest.blocks;
+}
+
 void direct_update(const struct hub *hub, struct control *control, uintptr_t memory,
                    struct action action, const struct piece *piece)
 {
@@ -94,7 +119,10 @@ void direct_update(const struct hub *hub, struct control *control, uintptr_t mem
                           (void *)piece->side[SIDE_RESULT].at);
         return;
     }
-    for (size_t done = 0, count = 0; done < blocks; done += count) {
+    size_t done = UNLIKELY(goes_round(piece, blocks))
+                      ? update_sparse(hub, control, memory, action, piece)
+                      : 0;
+    for (size_t count = 0; done < blocks; done += count) {
         const struct side target = side_after(piece->side[SIDE_TARGET], done);
         if (UNLIKELY(!is_in_one_stripe(target.at, bytes))) {
             update_block(hub, control, memory, action, piece, done);

@@ -42,6 +42,19 @@ INLINE void stripe_switch(const struct hub *hub, atomic_uint **held, atomic_uint
         stripe_lock(hub, next);
 }
 
+/* A set has a bit for each stripe. In rising order, so that no two holders wait for each other. */
+INLINE void stripes_lock(const struct hub *hub, struct control *control, uint32_t set)
+{
+    for (; set; set &= set - 1)
+        stripe_lock(hub, &control->stripes[__builtin_ctz(set)].holder);
+}
+
+INLINE void stripes_unlock(struct control *control, uint32_t set)
+{
+    for (; set; set &= set - 1)
+        stripe_unlock(&control->stripes[__builtin_ctz(set)].holder);
+}
+
 INLINE atomic_uint *stripe_at(struct control *control, size_t at)
 {
     return &control->stripes[at / STRIPE_BYTES % STRIPES].holder;

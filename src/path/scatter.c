@@ -51,13 +51,11 @@ VECTORISED static uint32_t stripes_of(const struct crumbs *crumbs)
     return set;
 }
 
-/* Takes all their stripes at once. In rising order, so that no two holders wait for each other. */
 static void update_listed(const struct hub *hub, struct control *control, uintptr_t memory,
                           struct action action, const struct crumbs *crumbs)
 {
     const uint32_t stripes = stripes_of(crumbs);
-    for (uint32_t left = stripes; left; left &= left - 1)
-        stripe_lock(hub, &control->stripes[__builtin_ctz(left)].holder);
+    stripes_lock(hub, control, stripes);
     if (action.verb == VERB_ACCUMULATE)
         elements[action.element].kernels[action.op].listed(memory, crumbs);
     else if (action.op == ORIEL_NO_OP)
@@ -67,8 +65,7 @@ static void update_listed(const struct hub *hub, struct control *control, uintpt
         fetch_and_update(memory, action, *crumbs, sizeof(uint32_t));
     else
         fetch_and_update(memory, action, *crumbs, sizeof(uint64_t));
-    for (uint32_t left = stripes; left; left &= left - 1)
-        stripe_unlock(&control->stripes[__builtin_ctz(left)].holder);
+    stripes_unlock(control, stripes);
 }
 
 enum { GATHERED_MOST = 4 * CRUMBS_BYTES };

@@ -453,6 +453,43 @@ CASE(layouts, accumulates_of_a_few_blocks_in_several_stripes_lose_nothing, .min_
     OK(oriel_type_free(&type));
 }
 
+/*
+ * Even ranks update a column, downwards or upwards, in one turn at all stripes and a rest. Odd
+ * ranks update single words of it.
+ */
+CASE(layouts, accumulates_on_a_wide_column_lose_nothing, .min_ranks = 2)
+{
+    enum { ROW = 8201, BLOCKS = 70, LENGTH = 32, ROUNDS = 2000 };
+    static int64_t ones[BLOCKS * LENGTH];
+    oriel_type_t types[2];
+    window_t w = window_open_locked(sizeof(int64_t[BLOCKS][ROW]), NULL);
+    const int rounds = window_has_ucp_atomics(&w) ? 2 : ROUNDS;
+    for (size_t i = 0; i < COUNT(ones); i++)
+        ones[i] = 1;
+    for (ptrdiff_t up = 0; up < 2; up++)
+        OK(oriel_type_vector(BLOCKS, LENGTH, (1 - 2 * up) * (ptrdiff_t)sizeof(int64_t[ROW]),
+                             ORIEL_INT64, &types[up]));
+    barrier();
+    for (int round = 0; round < rounds; round++) {
+        if (rank % 2 == 0)
+            OK(oriel_accumulate(ones, COUNT(ones), ORIEL_INT64, 0,
+                                word_at(&w, 0, round % 2 ? (BLOCKS - 1) * ROW : 0), 1,
+                                types[round % 2], ORIEL_SUM, w.win));
+        for (size_t i = 0; rank % 2 && i < BLOCKS; i++)
+            OK(oriel_accumulate(ones, 1, ORIEL_INT64, 0, word_at(&w, 0, i * ROW), 1, ORIEL_INT64,
+                                ORIEL_SUM, w.win));
+    }
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (size_t i = 0; rank == 0 && i < (size_t)BLOCKS * ROW; i++)
+        CHECK_EQ(w.words[i], rounds * (i % ROW == 0       ? ranks
+                                       : i % ROW < LENGTH ? (ranks + 1) / 2
+                                                          : 0));
+    window_close_locked(&w);
+    for (int up = 0; up < 2; up++)
+        OK(oriel_type_free(&types[up]));
+}
+
 /* Odd ranks begin one block later: in the stripe that the others' last blocks reach into. */
 CASE(layouts, strided_accumulates_that_begin_in_different_stripes_lose_nothing, .min_ranks = 2)
 {
