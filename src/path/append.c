@@ -171,17 +171,18 @@ static NOINLINE oriel_status_t batch_append_all(struct target *target, struct ac
         TRY(batch_await_credit(target));
         TRY(batch_append(target, action, &rest, part));
     }
-    return target_check(target);
+    return ORIEL_OK;
 }
 
 /* Most short rows of a layout fit the open batch whole, and leave nothing to choose. */
 oriel_status_t batch_add(struct target *target, struct action action, const struct piece *piece)
 {
+    TRY(batch_await_credit(target));
     const struct parcel *parcel = target->open;
     const size_t bytes = piece->bytes * piece->blocks;
-    return parcel && bytes <= SMALL_MOST && !piece->used &&
-                   !batch_has_fetched_enough(parcel, action) &&
-                   has_room(parcel, PACKED, bytes * action_sends(action))
-               ? record_add(target, action, piece, PACKED)
-               : batch_append_all(target, action, piece);
+    const bool fits = parcel && bytes <= SMALL_MOST && !piece->used &&
+                      !batch_has_fetched_enough(parcel, action) &&
+                      has_room(parcel, PACKED, bytes * action_sends(action));
+    TRY(fits ? record_add(target, action, piece, PACKED) : batch_append_all(target, action, piece));
+    return target_check(target);
 }
