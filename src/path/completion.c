@@ -82,9 +82,14 @@ static uint64_t fault_start(const struct fault *fault)
 }
 
 /* A local flush may leave a batch open, for later operations to join. */
+static bool may_be_later(const struct oriel_request *request, const struct fault *fault)
+{
+    return fault->of_batch && request->scope == SCOPE_LOCAL;
+}
+
 static bool answers_for(const struct oriel_request *request, const struct fault *fault)
 {
-    return request->scope != SCOPE_MARKS && !(fault->of_batch && request->scope == SCOPE_LOCAL) &&
+    return request->scope != SCOPE_MARKS && !may_be_later(request, fault) &&
            request->from < fault_start(fault) && fault->ticket <= request->ticket;
 }
 
@@ -161,7 +166,8 @@ bool request_done(struct oriel_request *request)
 
 static void fault_forget(struct target *target, const struct oriel_request *request)
 {
-    if (target->faults_from > request->from && target->fault.ticket <= request->ticket)
+    if (target->faults_from > request->from && target->fault.ticket <= request->ticket &&
+        (!may_be_later(request, &target->fault) || target->fault.ticket == request->fault.ticket))
         target->fault.status = ORIEL_OK;
 }
 

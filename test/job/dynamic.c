@@ -103,31 +103,62 @@ CASE(dynamic, a_bad_put_is_not_blamed_on_a_request_in_its_batch)
     window_close_locked(&w);
 }
 
+static oriel_status_t put_one(const window_t *w, size_t word)
+{
+    static const int64_t one = 1;
+    return oriel_put(&one, 1, ORIEL_INT64, right, word_at(w, right, word), 1, ORIEL_INT64, w->win);
+}
+
+static void let_answers_come(void)
+{
+    for (int i = 0; i < 3; i++) {
+        oriel_progress();
+        pause_ms(2);
+    }
+}
+
 /* A local flush leaves a batch of puts open. */
 CASE(dynamic, a_bad_put_is_not_blamed_on_an_earlier_local_flush)
 {
     int64_t memory[2] = {0};
-    const int64_t one = 1;
     oriel_request_t request;
     window_t w = open_empty(memory);
     OK(oriel_win_attach(w.win, memory, sizeof *memory));
     barrier();
     for (int round = 0; round < 10; round++) {
         for (int i = 0; i < 2; i++)
-            OK(oriel_put(&one, 1, ORIEL_INT64, right, word_at(&w, right, 0), 1, ORIEL_INT64,
-                         w.win));
+            OK(put_one(&w, 0));
         OK(oriel_win_rflush_local(right, w.win, &request));
-        const oriel_status_t early =
-            oriel_put(&one, 1, ORIEL_INT64, right, word_at(&w, right, 1), 1, ORIEL_INT64, w.win);
-        for (int i = 0; i < 2; i++) {
-            oriel_progress();
-            pause_ms(2);
-        }
+        const oriel_status_t early = put_one(&w, 1);
+        let_answers_come();
         OK(oriel_request_wait(&request));
         REFUSED(completed(early, &w), ORIEL_ERR_RANGE, "attach");
     }
     window_close_locked(&w);
-    CHECK_EQ(memory[0], one);
+    CHECK_EQ(memory[0], 1);
+}
+
+CASE(dynamic, a_local_flush_that_reports_one_bad_put_keeps_a_later_one)
+{
+    int64_t memory[2] = {0};
+    oriel_request_t request;
+    window_t w = open_empty(memory);
+    OK(oriel_win_attach(w.win, memory, sizeof *memory));
+    barrier();
+    for (int round = 0; round < 10; round++) {
+        const oriel_status_t first = put_one(&w, 1);
+        CHECK(first == ORIEL_OK || first == ORIEL_ERR_RANGE);
+        let_answers_come();
+        for (int i = 0; i < 2; i++)
+            OK(put_one(&w, 0));
+        const oriel_status_t start = oriel_win_rflush_local(right, w.win, &request);
+        const oriel_status_t second = put_one(&w, 1);
+        let_answers_come();
+        const oriel_status_t local = start == ORIEL_OK ? oriel_request_wait(&request) : start;
+        CHECK(local == ORIEL_OK || local == ORIEL_ERR_RANGE);
+        REFUSED(completed(second, &w), ORIEL_ERR_RANGE, "attach");
+    }
+    window_close_locked(&w);
 }
 
 CASE(dynamic, the_end_of_every_epoch_reports_a_bad_access)
