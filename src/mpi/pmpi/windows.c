@@ -8,7 +8,7 @@
 
 struct handle_map windows;
 
-/* The program's delete callbacks run first, and may ask about the window. */
+/* The program's delete callbacks run first, and may read the window's attributes. */
 static int destroy(struct window *w)
 {
     MPI_Win handle = w->handle;
