@@ -117,48 +117,32 @@ static void let_answers_come(void)
     }
 }
 
-/* A local flush leaves a batch of puts open. */
-CASE(dynamic, a_bad_put_is_not_blamed_on_an_earlier_local_flush)
+/*
+ * A local flush leaves a batch of puts open, which a bad put then joins. In odd rounds, that flush
+ * has an earlier bad put to report.
+ */
+CASE(dynamic, a_bad_put_is_not_reported_by_an_earlier_local_flush)
 {
     int64_t memory[2] = {0};
     oriel_request_t request;
     window_t w = open_empty(memory);
     OK(oriel_win_attach(w.win, memory, sizeof *memory));
     barrier();
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < 20; round++) {
+        const oriel_status_t first = round % 2 ? put_one(&w, 1) : ORIEL_OK;
+        CHECK(first == ORIEL_OK || first == ORIEL_ERR_RANGE);
+        let_answers_come();
         for (int i = 0; i < 2; i++)
             OK(put_one(&w, 0));
         OK(oriel_win_rflush_local(right, w.win, &request));
         const oriel_status_t early = put_one(&w, 1);
         let_answers_come();
-        OK(oriel_request_wait(&request));
+        const oriel_status_t local = oriel_request_wait(&request);
+        CHECK(local == ORIEL_OK || (round % 2 && local == ORIEL_ERR_RANGE));
         REFUSED(completed(early, &w), ORIEL_ERR_RANGE, "attach");
     }
     window_close_locked(&w);
     CHECK_EQ(memory[0], 1);
-}
-
-CASE(dynamic, a_local_flush_that_reports_one_bad_put_keeps_a_later_one)
-{
-    int64_t memory[2] = {0};
-    oriel_request_t request;
-    window_t w = open_empty(memory);
-    OK(oriel_win_attach(w.win, memory, sizeof *memory));
-    barrier();
-    for (int round = 0; round < 10; round++) {
-        const oriel_status_t first = put_one(&w, 1);
-        CHECK(first == ORIEL_OK || first == ORIEL_ERR_RANGE);
-        let_answers_come();
-        for (int i = 0; i < 2; i++)
-            OK(put_one(&w, 0));
-        const oriel_status_t start = oriel_win_rflush_local(right, w.win, &request);
-        const oriel_status_t second = put_one(&w, 1);
-        let_answers_come();
-        const oriel_status_t local = start == ORIEL_OK ? oriel_request_wait(&request) : start;
-        CHECK(local == ORIEL_OK || local == ORIEL_ERR_RANGE);
-        REFUSED(completed(second, &w), ORIEL_ERR_RANGE, "attach");
-    }
-    window_close_locked(&w);
 }
 
 CASE(dynamic, the_end_of_every_epoch_reports_a_bad_access)
