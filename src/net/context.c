@@ -65,8 +65,8 @@ static ucs_status_t tune_shared_memory(ucp_config_t *config, const char *as_text
     ucp_config_modify(config, ucx_is_before(17) ? name : "TCP_" name, value)
 
 /*
- * Fragments of six times the size move large data a third faster. A sender assumes that its
- * receiver has the same size, so this must not depend on what else is set.
+ * Larger fragments than UCX's move large data faster. A sender assumes that its receiver has the
+ * same size, so this must not depend on what else is set.
  */
 static ucs_status_t tune_tcp(ucp_config_t *config)
 {
@@ -76,7 +76,7 @@ static ucs_status_t tune_tcp(ucp_config_t *config)
     if (code != UCS_OK || USER_SETS_TCP("RX_SEG_SIZE"))
         return code;
     ucx.tcp_fragment = TAIL_MOST;
-    return SET_TCP(config, "RX_SEG_SIZE", "384k");
+    return SET_TCP(config, "RX_SEG_SIZE", "192k");
 }
 
 static oriel_status_t open_context(bool with_tcp)

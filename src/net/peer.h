@@ -22,7 +22,7 @@ enum {
     PIECE_LEAST = 8128,
     PIECE_LOCAL = 17344,
     PIECE_MOST = 62464,         /* Linux sends this as one TCP packet, with jumbo frames too */
-    TAIL_MOST = 6 * PIECE_MOST, /* longer sends outrun BBR's window, and are then paced */
+    TAIL_MOST = 3 * PIECE_MOST, /* BBR has room for so many packets; it may pace longer sends */
     PARTS_MOST = 16, /* of a message that is gathered from several places: UCP takes no more */
 };
 

@@ -122,7 +122,7 @@ CASE(links, put_a_burst_in_few_messages, .min_ranks = 2)
         const long before = fabric_counts().messages;
         put_burst(&w, data, 2);
         CHECK_EQ(fabric_counts().messages - before, 2); /* the first need not wait */
-        put_burst(&w, data, 7);
+        put_burst(&w, data, 5);                         /* as many as a fragment holds */
         OK(oriel_win_flush(TARGET, w.win));
         CHECK_EQ(fabric_counts().messages - before, 3);
     }
