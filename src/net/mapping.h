@@ -10,8 +10,7 @@ struct place {
     struct stretch {
         int32_t pid, fd;
         uint64_t offset, length;
-        uint32_t
-            inode; /* a process that starts Oriel anew has another file under the same number */
+        uint32_t inode;    /* after a restart of Oriel, the same fd is another file */
         uint32_t is_arena; /* small segments share it, so it stays mapped */
     } stretch;
     uint64_t skip;
