@@ -131,9 +131,9 @@ static void read_lane(struct peer *peer, const char *line)
     memcpy(peer->transport, name, sizeof name);
     peer->rdma = rdma;
     peer->by_memory = peer->same_host && strstr(name, "/memory") && peer->id != own_card->id;
-    peer->gathers = strncmp(name, "tcp/", 4) == 0;
+    peer->by_tcp = strncmp(name, "tcp/", 4) == 0;
     peer->tail = peer->by_memory ? ucx.local_fragment
-                 : peer->gathers ? ucx.tcp_fragment
+                 : peer->by_tcp  ? ucx.tcp_fragment
                                  : PIECE_LEAST;
     peer->piece = MIN(peer->tail, PIECE_MOST);
     peer->stride = peer->by_memory ? STRIDE_LOCAL : peer->piece;

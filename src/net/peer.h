@@ -33,7 +33,7 @@ struct peer {
     atomic_bool failed;
     bool same_host, rdma, device_atomics;
     bool by_memory;                    /* UCX reaches it through shared memory */
-    bool gathers;                      /* it is worth sending it a message in parts */
+    bool by_tcp;                       /* which makes it worth sending a message in parts */
     bool is_linked;                    /* for collectives: see collective.c */
     struct writer *writer;             /* of the ring to it */
     unsigned sends;                    /* until it is offered a ring */

@@ -184,6 +184,7 @@ bool port_send(struct peer *peer, const struct header *header, size_t body_bytes
     if (UNLIKELY(peer_failed(peer) || !peer_connect(peer)))
         return false;
     const size_t head_bytes = sizeof *header + body_bytes;
+    worker.sent_by_tcp = peer->by_tcp;
     if (peer->by_memory && head_bytes + tail_bytes <= PIECE_LOCAL && header->kind != KIND_RING &&
         ring_send(peer, header, head_bytes, tail, tail_bytes))
         return false;
@@ -210,6 +211,7 @@ bool port_send_parts(struct peer *peer, const struct iovec *parts, size_t count,
     _Static_assert(sizeof *parts == sizeof(ucp_dt_iov_t) &&
                        offsetof(struct iovec, iov_len) == offsetof(ucp_dt_iov_t, length),
                    "UCP's list is the system's");
+    worker.sent_by_tcp = peer->by_tcp;
     return !peer_failed(peer) &&
            send_by_ucx(peer, NULL, 0, parts, count, ucp_dt_make_iov(), completion);
 }

@@ -96,7 +96,7 @@ size_t port_tail_most(struct peer *peer, bool may_refer);
 bool port_send(struct peer *peer, const struct header *header, size_t body_bytes, const void *tail,
                size_t tail_bytes, struct completion *completion);
 
-/* The same for a peer that `gathers`. The parts, and their list, make up a header and a body. */
+/* The same for a peer `by_tcp`. The parts, and their list, make up a header and a body. */
 bool port_send_parts(struct peer *peer, const struct iovec *parts, size_t count,
                      struct completion *completion);
 

@@ -14,6 +14,7 @@ enum {
     POLLS_PER_CLOCK = 16,
     POLLS_PER_CATCH_UP = 64,
     POLLS_PER_YIELD = 8, /* among nudges */
+    WAITS_PER_YIELD = 8, /* among those that doze at once */
     YIELDS_PER_COUNT = 4,
     /* Linux ignores many yields in a row where ranks are in different sessions. */
     CROWDED_COUNTS = 8,
@@ -132,8 +133,9 @@ static unsigned poll_for_application(void)
 
 void worker_contend(void)
 {
-    /* Relaxed: the count is only a hint to an owner that waits. */
-    atomic_fetch_add_explicit(&worker.contenders, 1, memory_order_relaxed);
+    /* Sequentially consistent for an owner that dozes. To others the count is only a hint. */
+    atomic_fetch_add(&worker.contenders, 1);
+    doze_interrupt();
     for (unsigned spins = 1;
          atomic_load_explicit(&worker.owned, memory_order_relaxed) || !worker_try(); spins++)
         spin_turn(spins);
@@ -144,10 +146,12 @@ void worker_wait(unsigned *spins)
 {
     const bool contended = atomic_load_explicit(&worker.contenders, memory_order_relaxed);
     worker.traffic = true;
+    /* Within a host, an answer takes less time than a wake-up. */
+    const bool is_overdue = UNLIKELY(crowded) && *spins && worker.sent_by_tcp && doze_for_message();
     const bool idle = !poll_for_application();
     if (!idle)
         *spins = 0;
-    const unsigned relaxes = idle ? relaxation(spins) : 0;
+    const unsigned relaxes = (idle ? relaxation(spins) : 0) | (is_overdue ? RELAX_HOST : 0);
     if (!contended && !relaxes)
         return;
     worker_release();
@@ -200,6 +204,15 @@ void worker_wait_outside(unsigned *spins, bool by_message)
         cpu_pause();
     }
     relax(relaxation(spins));
+}
+
+/* In a lull, a message wakes the progress thread. Only yields show when a crowd has gone. */
+void worker_doze(struct bell *bell, unsigned goal, unsigned spins)
+{
+    static THREAD_LOCAL unsigned waits;
+    if (crowded && worker_lull() && (spins || ++waits % WAITS_PER_YIELD) &&
+        doze_for_bell(bell, goal))
+        serve_host();
 }
 
 oriel_status_t worker_nudge_now(void)

@@ -88,12 +88,17 @@ static void note_awake(void)
     worker_set_lull(0);
 }
 
-void worker_wake_thread(void)
+void worker_signal(void)
 {
-    note_awake();
     ucs_status_t code = ucp_worker_signal(ucx.worker);
     if (code != UCS_OK)
         warn("ucp_worker_signal: %s", ucs_status_string(code));
+}
+
+void worker_wake_thread(void)
+{
+    note_awake();
+    worker_signal();
 }
 
 /* Linux 6.12 and later let a thread with a short time slice preempt one that computes. */
@@ -149,6 +154,7 @@ static void *run(void *unused)
         bool armed = false;
         if (!atomic_load_explicit(&worker.contenders, memory_order_relaxed) && worker_try()) {
             time_ns = take_turn(&armed);
+            worker.thread_listens = armed;
             worker_release();
         }
         if (time_ns)
@@ -206,6 +212,6 @@ void thread_stop(void)
             close(alarms[i].fd);
         alarms[i].fd = -1;
     }
-    started = false;
+    started = worker.thread_listens = false;
     note_awake();
 }

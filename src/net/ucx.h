@@ -70,6 +70,11 @@ bool peer_is_watched(const struct peer *peer);
 
 void port_deliver(const struct message *message);
 
+/* doze.c. Each gives true if its time ran out, and may return at once. */
+bool doze_for_message(void);
+bool doze_for_bell(struct bell *bell, unsigned goal); /* needs no ownership */
+void doze_interrupt(void);                            /* for a contender */
+
 /* roster.c */
 /* Takes another rank's word that this member has failed. Any other number is ignored. */
 void roster_note_loss(const struct roster *roster, int rank);
@@ -103,6 +108,9 @@ void rings_release(void);
 bool reference_send(struct peer *peer, const struct header *header, size_t head_bytes,
                     const void *tail, size_t tail_bytes, struct completion *completion);
 extern INTERNAL const struct reader nobody; /* owns tails that could not be fetched */
+
+/* Makes `events` readable. Needs no ownership. */
+void worker_signal(void);
 
 oriel_status_t thread_start(void);
 void thread_stop(void);

@@ -17,13 +17,15 @@ struct worker {
     atomic_bool owned;
     atomic_uint contenders; /* threads that wait to own it */
     atomic_bool running;
-    bool polled;        /* by the application, since the progress thread last looked */
-    uint64_t polled_at; /* its last poll, roughly */
-    bool traffic;       /* came, left or was waited for, since the last nap */
-    bool thread_asleep; /* until a message comes: local work must wake it */
-    atomic_uint lull;   /* idle polls since it fell asleep */
-    bool has_rdma;      /* some device does RDMA */
-    uint64_t cores;     /* a bit for each that this process may use, modulo 64 */
+    bool polled;         /* by the application, since the progress thread last looked */
+    uint64_t polled_at;  /* its last poll, roughly */
+    bool traffic;        /* came, left or was waited for, since the last nap */
+    bool thread_asleep;  /* until a message comes: local work must wake it */
+    bool thread_listens; /* to the worker's descriptor, or has until its next turn */
+    bool sent_by_tcp;    /* the last message */
+    atomic_uint lull;    /* idle polls since it fell asleep */
+    bool has_rdma;       /* some device does RDMA */
+    uint64_t cores;      /* a bit for each that this process may use, modulo 64 */
     pid_t process;
     size_t in_flight; /* UCX requests */
     struct list chores;
@@ -104,6 +106,16 @@ void worker_wait(unsigned *spins);
 
 /* The same without ownership, for a word that a local rank or, if `by_message`, a handler sets. */
 void worker_wait_outside(unsigned *spins, bool by_message);
+
+/* A count in shared memory. Its last step in each round rings, and the others just add. */
+struct bell {
+    atomic_uint count, dozers;
+};
+
+/* Before turn `spins` of a long wait outside: may sleep until the bell rings at that count. */
+void worker_doze(struct bell *bell, unsigned goal, unsigned spins);
+/* Adds 1, with release. Needs no ownership. */
+void bell_ring(struct bell *bell);
 
 /* Serves what has come, in a long call. Others may own the worker meanwhile. */
 void worker_catch_up(void);

@@ -155,7 +155,7 @@ static oriel_status_t batch_append(struct target *target, struct action action, 
     const struct piece piece = piece_take(rest, room, element_grain(action.element));
     TRY(record_add(target, action, &piece, way));
     parcel->refers = may_refer && piece.bytes > target->peer->tail;
-    if (action_fetches(action) && target->peer->gathers && piece.bytes > target->peer->tail)
+    if (action_fetches(action) && target->peer->by_tcp && piece.bytes > target->peer->tail)
         target->gave_much_in = stamp_of(&target->hub->stamp);
     /* A flush is likely to follow a large operation; asking now saves it a message. */
     if (large || cut || batch_has_fetched_enough(parcel, action))

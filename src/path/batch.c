@@ -90,7 +90,7 @@ void batch_ship(struct target *target, unsigned flags)
     /* A batch that closes an epoch is answered with copies, which many gets had better avoid. */
     if (UNLIKELY(flags & BATCH_CLOSINGS && target->open &&
                  target->open->fetched >= FETCH_MOST / 2) &&
-        target->peer->gathers)
+        target->peer->by_tcp)
         ship(target, 0);
     ship(target, flags);
 }

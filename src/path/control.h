@@ -7,7 +7,7 @@
 #ifndef ORIEL_PATH_CONTROL_H
 #define ORIEL_PATH_CONTROL_H
 
-#include "base/base.h"
+#include "net/worker.h"
 
 enum { STRIPES = 16, STRIPE_BYTES = 64 * 1024 };
 
@@ -25,7 +25,7 @@ struct pair {
 
 /* The pairs and the counters follow. */
 struct control {
-    _Alignas(CACHE_LINE) atomic_uint arrivals;     /* of the crew, if the owner leads one */
+    _Alignas(CACHE_LINE) struct bell arrivals;     /* of the crew, if the owner leads one */
     _Alignas(CACHE_LINE) atomic_uint last_batches; /* of fences, that the owner has served */
     _Alignas(CACHE_LINE) atomic_uint fences;       /* that the owner has finished */
     struct {

@@ -63,7 +63,7 @@ enum { LINK_FROM = 12 * 1024 };
  */
 static inline bool is_worth_linking(const struct peer *peer, size_t bytes)
 {
-    return peer->gathers && bytes >= LINK_FROM && bytes < peer->tail / 2 * 3;
+    return peer->by_tcp && bytes >= LINK_FROM && bytes < peer->tail / 2 * 3;
 }
 
 /* The longest block that can be linked after `head` more bytes of body; 0 if that is too little. */

@@ -25,10 +25,12 @@ oriel_status_t epoch_await(struct oriel_win *win, int rank, unsigned *spins)
     return ORIEL_OK;
 }
 
-oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count, unsigned goal,
-                                 bool in_turns)
+INLINE oriel_status_t await_count(struct oriel_win *win, int rank, atomic_uint *count,
+                                  unsigned goal, bool in_turns, struct bell *bell)
 {
     for (unsigned spins = 0;;) {
+        if (bell)
+            worker_doze(bell, goal, spins);
         if (in_turns)
             line_claim(count);
         if (count_reached(count, goal))
@@ -40,6 +42,17 @@ oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *c
         if (status != ORIEL_OK && !count_reached(count, goal))
             return status;
     }
+}
+
+oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count, unsigned goal,
+                                 bool in_turns)
+{
+    return await_count(win, rank, count, goal, in_turns, NULL);
+}
+
+oriel_status_t epoch_await_bell(struct oriel_win *win, struct bell *bell, unsigned goal)
+{
+    return await_count(win, -1, &bell->count, goal, false, bell);
 }
 
 void epoch_begin_batches(struct target *target, unsigned opening)

@@ -114,6 +114,8 @@ oriel_status_t epoch_await(struct oriel_win *win, int rank, unsigned *spins);
  */
 oriel_status_t epoch_await_count(struct oriel_win *win, int rank, atomic_uint *count, unsigned goal,
                                  bool in_turns);
+/* For a long wait, which may sleep. */
+oriel_status_t epoch_await_bell(struct oriel_win *win, struct bell *bell, unsigned goal);
 
 /* Waits until a direct target has finished the fences that this rank has. */
 static inline oriel_status_t epoch_await_fence(struct oriel_win *win, struct target *target)

@@ -113,15 +113,20 @@ static oriel_status_t meet(struct oriel_win *win)
     const struct crew *crew = &win->crew;
     if (crew->size == 1)
         return disseminate(win);
-    atomic_uint *arrivals = &crew->control->arrivals;
+    struct bell *arrivals = &crew->control->arrivals;
     const unsigned all = win->barriers * (unsigned)crew->size;
     if (crew->round_count) {
-        TRY(epoch_await_count(win, -1, arrivals, all - 1, false));
+        TRY(epoch_await_count(win, -1, &arrivals->count, all - 1, false));
         TRY(disseminate(win));
+        bell_ring(arrivals);
+        return ORIEL_OK;
     }
     /* Release hands this rank's stores over; the others' loads acquire them. */
-    atomic_fetch_add_explicit(arrivals, 1, memory_order_release);
-    return epoch_await_count(win, -1, arrivals, all, win->hub.ranks == 2);
+    atomic_fetch_add_explicit(&arrivals->count, 1, memory_order_release);
+    /* Rounds of messages take long, and the leader needs a core for them. */
+    if (crew->count > 1 && !win->hub.all_direct)
+        return epoch_await_bell(win, arrivals, all);
+    return epoch_await_count(win, -1, &arrivals->count, all, win->hub.ranks == 2);
 }
 
 static oriel_status_t await_last_batches(struct oriel_win *win)

@@ -11,9 +11,10 @@ enum { CREW_MOST = 32, ROUNDS_MOST = 31 };
 struct crew {
     int size, leader;
     struct control *control; /* the leader's */
+    int count;               /* of crews */
 
     /* The rest is for a leader. Crews are numbered in the order of their leaders. */
-    int count, own;
+    int own;
     int *numbers; /* of each rank's crew; NULL where each rank is one */
     int round_count;
     struct round {

@@ -155,6 +155,11 @@ Test(crowd, fences)
                        .hosts = 2});
 }
 
+Test(crowd, dozes)
+{
+    job_passes((job_t){"test/job/dozes 'dozes/*'", .ranks = 4, .env = ANY, .hosts = 2});
+}
+
 /* Above 64 ranks, a lock's bitmaps have a second word, and the counts of posts are packed. */
 Test(crowd, beyond_64_ranks)
 {

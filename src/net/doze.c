@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Short sleeps for an application's thread that waits on a shared core. Yields are not enough
+ * there: Linux gives each session an equal share, yield as it may, and MPICH's ranks each have one.
+ * So the rank that all wait for would get no more time than any of them.
+ */
+#include "net/ucx.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Nothing wakes a dozer for the host MPI's messages, or for a death. */
+static const struct timespec longest = {.tv_nsec = 1000000};
+
+/* Sequentially consistent, like `contenders`: a dozer sees a contender, or the other way round. */
+static atomic_bool owner_dozes;
+
+bool doze_for_message(void)
+{
+    /* Arming takes the descriptor's events away, also those that the progress thread waits for. */
+    if (worker.thread_listens || !list_empty(&worker.chores) || !rings_arm() ||
+        ucp_worker_arm(ucx.worker) != UCS_OK)
+        return false;
+    atomic_store(&owner_dozes, true);
+    const bool ran_out = !atomic_load(&worker.contenders) &&
+                         !ppoll(&(struct pollfd){ucx.events, POLLIN, 0}, 1, &longest, NULL);
+    atomic_store(&owner_dozes, false);
+    return ran_out;
+}
+
+void doze_interrupt(void)
+{
+    if (atomic_load(&owner_dozes))
+        worker_signal();
+}
+
+bool doze_for_bell(struct bell *bell, unsigned goal)
+{
+    /* Sequentially consistent, as in bell_ring(): one of the two sees the other's addition. */
+    atomic_fetch_add(&bell->dozers, 1);
+    const unsigned count = atomic_load(&bell->count);
+    const bool ran_out = (int)(count - goal) < 0 &&
+                         syscall(SYS_futex, &bell->count, FUTEX_WAIT, count, &longest, NULL, 0) &&
+                         errno == ETIMEDOUT;
+    atomic_fetch_sub(&bell->dozers, 1);
+    return ran_out;
+}
+
+void bell_ring(struct bell *bell)
+{
+    atomic_fetch_add(&bell->count, 1);
+    if (atomic_load(&bell->dozers)) /* a failure costs them the rest of their doze */
+        (void)syscall(SYS_futex, &bell->count, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
