@@ -95,8 +95,9 @@ static void wait_for_a_lock(int step)
         CHECK_EQ(read_word(&w, 1, 0), 7);
         crowd_end(other);
         OK(oriel_win_unlock(1, w.win));
-    } else if (rank == 1) {
-        board_await(0, step);
+    }
+    board_await(0, step); /* in the library, a rank would ask who is alive, and so wake rank 0 */
+    if (rank == 1) {
         w.words[0] = 7;
         OK(oriel_win_unlock(1, w.win));
     }
