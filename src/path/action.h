@@ -30,6 +30,7 @@ enum {
     ACTION_AWAITED = 4,   /* its epoch will end in a wait for the target: a fence or an unlock */
     ACTION_UNCUT = 8,     /* makes one record: it has small blocks, and at most UNCUT_MOST bytes */
     ACTION_IN_FRAGMENTS = 16, /* not by reference */
+    ACTION_HOLDS = 32,        /* all the stripes that it needs; no record can say so */
 };
 
 enum { UNCUT_MOST = 7680 };

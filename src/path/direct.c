@@ -97,14 +97,13 @@ static NOINLINE size_t update_sparse(const struct hub *hub, struct control *cont
                                      uintptr_t memory, struct action action,
                                      const struct piece *piece)
 {
-    const uint32_t all = (1U << STRIPES) - 1;
     const size_t most = DIRECT_CRUMBS_BYTES / piece->bytes;
     struct piece rest = *piece;
     while (goes_round(&rest, MIN(rest.blocks, most))) {
         const struct piece part = piece_take(&rest, DIRECT_CRUMBS_BYTES, 1);
-        stripes_lock(hub, control, all);
+        stripes_lock(hub, control, ALL_STRIPES);
         piece_update(memory, action, &part);
-        stripes_unlock(control, all);
+        stripes_unlock(control, ALL_STRIPES);
     }
     return piece->blocks - rest.blocks;
 }

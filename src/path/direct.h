@@ -42,6 +42,8 @@ INLINE void stripe_switch(const struct hub *hub, atomic_uint **held, atomic_uint
         stripe_lock(hub, next);
 }
 
+enum { ALL_STRIPES = (1 << STRIPES) - 1, HELD_MOST = 2 * STRIPE_BYTES, HELD_PER_STRIPE = 128 };
+
 /* A set has a bit for each stripe. In rising order, so that no two holders wait for each other. */
 INLINE void stripes_lock(const struct hub *hub, struct control *control, uint32_t set)
 {
@@ -53,6 +55,24 @@ INLINE void stripes_unlock(struct control *control, uint32_t set)
 {
     for (; set; set &= set - 1)
         stripe_unlock(&control->stripes[__builtin_ctz(set)].holder);
+}
+
+/*
+ * For an operation of many pieces, with `bytes` in all from `low` to before `high`. Takes all their
+ * stripes at once, unless that would cost more or keep others out for long. Gives the set.
+ */
+INLINE uint32_t stripes_hold(const struct target *target, struct action *action, size_t low,
+                             size_t high, size_t bytes)
+{
+    const size_t first = low / STRIPE_BYTES,
+                 more = MIN((high - 1) / STRIPE_BYTES - first, STRIPES - 1);
+    if (!action_is_atomic(*action) || bytes > HELD_MOST || bytes < more * HELD_PER_STRIPE)
+        return 0;
+    const uint32_t run = ((2U << more) - 1) << first % STRIPES,
+                   set = (run | run >> STRIPES) & ALL_STRIPES;
+    stripes_lock(target->hub, target->control, set);
+    action->flags |= ACTION_HOLDS;
+    return set;
 }
 
 INLINE atomic_uint *stripe_at(struct control *control, size_t at)
@@ -97,7 +117,7 @@ INLINE void stripe_update(const struct hub *hub, struct control *control, uintpt
 void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
                        struct action action, size_t at, const void *origin, void *result);
 
-/* Any call on one block. */
+/* Any call on one block, if it holds no stripes. */
 INLINE void direct_apply_block(const struct hub *hub, struct control *control, uintptr_t memory,
                                struct action action, size_t at, size_t bytes, const void *origin,
                                void *result)
@@ -123,7 +143,10 @@ INLINE void direct_apply(const struct hub *hub, struct control *control, uintptr
     const struct side *side = piece->side;
     const struct side target = {memory + side[SIDE_TARGET].at, side[SIDE_TARGET].stride};
     if (action_is_atomic(action)) {
-        direct_update(hub, control, memory, action, piece);
+        if (action.flags & ACTION_HOLDS)
+            piece_update(memory, action, piece);
+        else
+            direct_update(hub, control, memory, action, piece);
         return;
     }
     const struct side into = action.verb == VERB_PUT ? target : side[SIDE_RESULT];

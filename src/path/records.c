@@ -220,7 +220,8 @@ bool serve_records(struct target *origin, const struct message *message)
                 return false;
             continue;
         }
-        struct action action = {record->verb, record->element, record->op, record->flags};
+        struct action action = {record->verb, record->element, record->op,
+                                record->flags & (uint8_t)~ACTION_HOLDS};
         if (action.flags & RECORD_LISTED) {
             fetched += action_fetches(action) ? record->bytes : 0;
             if (!may_fetch(fetched) || !(at = serve_crumbs(origin, action, record, end)))

@@ -96,27 +96,17 @@ INLINE void apply_handful(const struct target *target, struct action action,
 INLINE void direct_apply_runs(struct target *target, struct action action, const struct runs *runs)
 {
     const bool takes_crumbs = !action_is_atomic(action) || action_takes_crumbs(action);
-    atomic_uint *held = NULL;
     for (size_t copy = 0, done = 0; copy < runs->repeats; copy++)
         for (size_t index = 0; index < runs->count;) {
             const struct piece piece = piece_of_run(runs, copy, index, done);
             const struct handful *handful = takes_crumbs ? runs->lead[index].handful : NULL;
-            const size_t at = piece.side[SIDE_TARGET].at;
-            if (action_is_atomic(action))
-                stripe_switch(target->hub, &held,
-                              !handful && piece.blocks == 1 && is_in_one_stripe(at, piece.bytes)
-                                  ? stripe_at(target->control, at)
-                                  : NULL);
             if (handful)
                 apply_handful(target, action, runs, index, &piece);
-            else if (held)
-                piece_update(target->memory, action, &piece);
             else
                 direct_apply_any(target, action, &piece);
             done += handful ? handful->crumbs.bytes : piece.blocks * piece.bytes;
             index = handful ? (size_t)(handful->end - runs->lead) : index + 1;
         }
-    stripe_switch(target->hub, &held, NULL);
 }
 
 #endif

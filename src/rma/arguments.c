@@ -106,6 +106,7 @@ oriel_status_t job_read(struct job *job)
                     "bytes %td to %td are outside the window of rank %d, which has %zu bytes", low,
                     high - 1, target->rank, target->extent.size);
     job->piece.side[SIDE_TARGET].at = (uintptr_t)offset;
+    job->low = (size_t)low, job->high = (size_t)high;
     job->plain = read_runs(job);
     return ORIEL_OK;
 }

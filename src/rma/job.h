@@ -10,8 +10,9 @@ struct job {
     const struct call *call;
     struct target *target;
     struct action action;
-    size_t bytes; /* that it touches at the target */
-    bool plain;   /* the one piece below is all; otherwise the layouts are walked */
+    size_t bytes;     /* that it touches at the target */
+    size_t low, high; /* their bounds, unless it is plain */
+    bool plain;       /* the one piece below is all; otherwise the layouts are walked */
     struct piece piece;
     const struct oriel_type *types[SIDES];
     size_t sizes[SIDES];

@@ -49,6 +49,18 @@ static oriel_status_t apply_direct_crumbs(struct job *job, struct action action,
     return ORIEL_OK;
 }
 
+static oriel_status_t apply_layouts(struct job *job)
+{
+    if (!job->bytes)
+        return ORIEL_OK;
+    const uint32_t stripes =
+        stripes_hold(job->target, &job->action, job->low, job->high, job->bytes);
+    const oriel_status_t status =
+        job_apply_runs(job) ? ORIEL_OK : job_walk(job, apply_direct, apply_direct_crumbs);
+    stripes_unlock(job->target->control, stripes);
+    return status;
+}
+
 /* Only finding a region needs ownership, but a smaller copy costs less than giving it up. */
 enum { LET_GO_FROM = 4096 };
 
@@ -221,8 +233,7 @@ oriel_status_t operate(struct oriel_win *win, struct action action, const struct
         worker_enter();
         TRY(worker_leave_with(operate_owned(&job)));
     } else {
-        if (job.plain || !job_apply_runs(&job))
-            TRY(each_piece(&job, apply_direct, apply_direct_crumbs));
+        TRY(LIKELY(job.plain) ? apply_direct(&job, job.action, &job.piece) : apply_layouts(&job));
         if (UNLIKELY(counted))
             TRY(notify(job.target, call->counter));
         if (job.bytes)

@@ -81,7 +81,10 @@ INLINE bool operate_simply(struct action action, const void *origin, size_t orig
                   origin_count, here, VIEW_BYTES, bytes) ||
         !runs.lead)
         return false;
+    const uint32_t stripes =
+        stripes_hold(direct, &action, at + (size_t)low, at + (size_t)high, bytes);
     direct_apply_runs(direct, action, &runs);
+    stripes_unlock(direct->control, stripes);
     *status = action_is_atomic(action) ? nudge_after(direct) : ORIEL_OK;
     return true;
 }

@@ -198,8 +198,6 @@ oriel_status_t job_walk(struct job *job, visit_fn *visit, visit_crumbs_fn *visit
 bool job_apply_runs(const struct job *job)
 {
     struct runs runs = {0};
-    if (!job->bytes)
-        return false;
 #pragma GCC unroll 3
     for (int i = 0; i < SIDES; i++)
         if (action_uses(job->action, i) &&

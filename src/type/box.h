@@ -49,6 +49,7 @@ INLINE bool box_next(struct box *box)
 {
     for (struct level *level = box->levels; level < box->levels + box->depth; level++) {
         const bool goes_on = ++level->done < level->count;
+#pragma GCC unroll 3
         for (int i = 0; i < SIDES; i++)
             box->piece.side[i].at +=
                 (uintptr_t)level->strides[i] * (goes_on ? 1 : 1 - level->count);

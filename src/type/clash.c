@@ -2,11 +2,9 @@
 /* Tells when two sides would cut each other's small blocks, so that packing one is the faster. */
 #include "type/box.h"
 
-enum { TINY_MOST = 16 }; /* bytes of a block that costs as much as a larger one */
-
 static bool sizes_clash(size_t a, size_t b)
 {
-    return a != b && (MIN(a, b) <= TINY_MOST || MAX(a, b) % MIN(a, b));
+    return a != b && (MIN(a, b) <= TINY_BLOCK_MOST || MAX(a, b) % MIN(a, b));
 }
 
 bool nests_clash(struct nest *const nests[SIDES])

@@ -40,31 +40,43 @@ typedef long double _Complex LOOSE clong;
         _Pragma("omp simd") for (size_t i = 0; i < (count); i++) update;                           \
     } while (0)
 
-/* One vector of `width` bytes, if that is due. */
-#define STEP(type, width, is_due, update)                                                          \
+/* One vector of `width` bytes, if that is due. The result may be the operand. */
+#define STEP(type, width, is_due, fetches, update)                                                 \
     if ((width) >= sizeof(type) && (is_due)) {                                                     \
-        BLOCK(type, into + at, from + at, ((width)-1) / sizeof(type) + 1, update);                 \
+        char old[width];                                                                           \
+        if (fetches)                                                                               \
+            memcpy(old, (const void *)(there + at), width);                                        \
+        BLOCK(type, there + at, operand + at, ((width)-1) / sizeof(type) + 1, update);             \
+        if (fetches)                                                                               \
+            memcpy((void *)(result + at), old, width);                                             \
         at += (width);                                                                             \
     }
 
 /* Some pairs have sizes that divide no vector's. */
 #define WIDEST(type) (32 % sizeof(type) ? sizeof(type) : 32)
 
-/* A vector loop takes longer to start than a crumb does in steps of fixed widths. */
-#define EACH_CRUMB(type, size, update)                                                             \
-    for (size_t k = 0, done = 0; k < list.count; done += (size), k++) {                            \
-        const uintptr_t into = memory + trail_at(list.there, k, done),                             \
-                        from = trail_at(list.here, k, done);                                       \
-        const size_t bytes = (size);                                                               \
+/* A vector loop takes longer to start than a short block does in steps of fixed widths. */
+#define SHORT_BLOCK(type, into, from, into_old, bytes, fetches, update)                            \
+    {                                                                                              \
+        const uintptr_t there = (into), operand = (from), result = (into_old);                     \
+        const size_t rest = (bytes) % WIDEST(type);                                                \
         size_t at = 0;                                                                             \
-        while (bytes - at >= WIDEST(type))                                                         \
-            STEP(type, WIDEST(type), true, update)                                                 \
-        STEP(type, 16, bytes % WIDEST(type) & 16, update)                                          \
-        STEP(type, 8, bytes % WIDEST(type) & 8, update)                                            \
-        STEP(type, 4, bytes % WIDEST(type) & 4, update)                                            \
-        STEP(type, 2, bytes % WIDEST(type) & 2, update)                                            \
-        STEP(type, 1, bytes % WIDEST(type) & 1, update)                                            \
+        while (at < (bytes)-rest)                                                                  \
+            STEP(type, WIDEST(type), true, fetches, update)                                        \
+        STEP(type, 16, rest & 16, fetches, update)                                                 \
+        STEP(type, 8, rest & 8, fetches, update)                                                   \
+        STEP(type, 4, rest & 4, fetches, update)                                                   \
+        STEP(type, 2, rest & 2, fetches, update)                                                   \
+        STEP(type, 1, rest & 1, fetches, update)                                                   \
     }
+
+#define EACH_CRUMB(type, size, fetches, update)                                                    \
+    for (size_t k = 0, done = 0, bytes; k < list.count && (bytes = (size), true);                  \
+         done += bytes, k++)                                                                       \
+    SHORT_BLOCK(type, memory + trail_at(list.there, k, done), trail_at(operands, k, done),         \
+                trail_at(list.here, k, done), bytes, fetches, update)
+
+enum { SHORT_MOST = 192 }; /* bytes */
 
 /* One block needs no saved registers, and blocks of one element no vector prologue. */
 #define KERNEL(name, speed, type, update)                                                          \
@@ -76,19 +88,27 @@ typedef long double _Complex LOOSE clong;
         else if (count == 1)                                                                       \
             for (; blocks--; side_skip(&into, 1), side_skip(&from, 1))                             \
                 BLOCK(type, into.at, from.at, 1, update);                                          \
+        else if (bytes <= SHORT_MOST)                                                              \
+            for (; blocks--; side_skip(&into, 1), side_skip(&from, 1))                             \
+                SHORT_BLOCK(type, into.at, from.at, 0, bytes, false, update)                       \
         else                                                                                       \
             for (; blocks--; side_skip(&into, 1), side_skip(&from, 1))                             \
                 BLOCK(type, into.at, from.at, count, update);                                      \
     }                                                                                              \
-    speed static void name##_listed(uintptr_t memory, const struct crumbs *crumbs)                 \
+    speed static void name##_listed(uintptr_t memory, const struct crumbs *crumbs, bool fetches)   \
     {                                                                                              \
         const struct crumbs list = *crumbs;                                                        \
-        if (list.each == sizeof(type))                                                             \
-            EACH_CRUMB(type, sizeof(type), update)                                                 \
+        const struct trail operands = fetches ? list.operands : list.here;                         \
+        if (fetches && list.each == sizeof(type))                                                  \
+            EACH_CRUMB(type, sizeof(type), true, update)                                           \
+        else if (fetches)                                                                          \
+            EACH_CRUMB(type, crumb_bytes(&list, k), true, update)                                  \
+        else if (list.each == sizeof(type))                                                        \
+            EACH_CRUMB(type, sizeof(type), false, update)                                          \
         else if (list.each)                                                                        \
-            EACH_CRUMB(type, list.each, update)                                                    \
+            EACH_CRUMB(type, list.each, false, update)                                             \
         else                                                                                       \
-            EACH_CRUMB(type, list.sizes[k], update)                                                \
+            EACH_CRUMB(type, list.sizes[k], false, update)                                         \
     }
 
 #define FORMULA(op, speed, type, value) KERNEL(op##_##type, speed, type, a[i] = (type)(value))

@@ -42,8 +42,11 @@ struct crumbs;
 
 struct kernel {
     kernel_fn *strided;
-    /* Combines the crumbs' `here` into their `there`, which counts from `memory`, in order. */
-    void (*listed)(uintptr_t memory, const struct crumbs *crumbs);
+    /*
+     * Combines the crumbs' `here` into their `there`, which counts from `memory`, in order. If it
+     * `fetches`, it combines their `operands`, and `here` gets what each block held just before.
+     */
+    void (*listed)(uintptr_t memory, const struct crumbs *crumbs, bool fetches);
 };
 
 struct element {

@@ -5,6 +5,8 @@
 /* Blocks of a few grains, in changing numbers, are faster by the grain: no branch must guess. */
 enum { GRAINS_PER_BLOCK = 3, GRAIN_LEAST = 4, BLOCKS_MOST = CRUMBS / GRAINS_PER_BLOCK };
 
+enum { LISTED_RUN_MOST = 24 };
+
 static uintptr_t block_offset(const struct part *first, const struct part *part, size_t block)
 {
     return (uintptr_t)part->offset + block * (uintptr_t)part->stride - (uintptr_t)first->offset;
@@ -16,9 +18,16 @@ static bool is_near(uintptr_t offset)
     return is_crumb_offset(offset) && is_crumb_offset(offset + CRUMB_MOST);
 }
 
+/* A piece costs more than 24 tiny blocks in a list do, also over TCP. */
+static bool is_worth_listing(const struct part *part)
+{
+    return !part->inner && (run_is_slight(part->count, part->bytes) ||
+                            (part->count <= LISTED_RUN_MOST && part->bytes <= TINY_BLOCK_MOST));
+}
+
 static bool may_join(const struct part *first, const struct part *part, const struct crumbs *so_far)
 {
-    return part_is_slight(part) && so_far->count + part->count <= BLOCKS_MOST &&
+    return is_worth_listing(part) && so_far->count + part->count <= BLOCKS_MOST &&
            so_far->bytes + part->count * part->bytes <= CRUMBS_BYTES &&
            is_near(block_offset(first, part, 0)) &&
            is_near(block_offset(first, part, part->count - 1));

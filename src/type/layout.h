@@ -21,16 +21,14 @@ struct part {
     size_t crumb;            /* the index of its first there */
 };
 
-enum { RUN_LEAST = 8 }; /* small blocks that are worth a piece */
+enum {
+    RUN_LEAST = 8,        /* small blocks that are worth a piece */
+    TINY_BLOCK_MOST = 16, /* bytes of a block that costs as much as a larger one */
+};
 
 static inline bool run_is_slight(size_t blocks, size_t bytes)
 {
     return blocks < RUN_LEAST && bytes <= CRUMB_MOST;
-}
-
-static inline bool part_is_slight(const struct part *part)
-{
-    return !part->inner && run_is_slight(part->count, part->bytes);
 }
 
 /* A sequence of parts. Immutable, and shared by the layouts that are built from it. */

@@ -94,10 +94,15 @@ bool walk_next(struct cursor *const cursors[SIDES], struct piece *piece);
  * cursors on, as walk_next() does.
  */
 
+static inline const struct handful *cursor_handful(const struct cursor *cursor)
+{
+    return cursor->top->part[-1].handful;
+}
+
 /* Whether the cursor, which has not ended, is at one slight run of several. */
 static inline bool cursor_is_slight(const struct cursor *cursor, struct walk_limits most)
 {
-    return cursor->blocks < RUN_LEAST && cursor->bytes <= most.block &&
+    return (cursor->blocks < RUN_LEAST || cursor_handful(cursor)) && cursor->bytes <= most.block &&
            (cursor->top != cursor->frames || cursor->outer.count);
 }
 
@@ -155,11 +160,6 @@ bool tile_next(struct cursor *const cursors[SIDES], struct tile *tile, struct pi
  */
 bool walk_crumbs(struct cursor *there, struct cursor *here, struct walk_limits most,
                  struct crumb_lists *lists, struct crumbs *crumbs);
-
-static inline const struct handful *cursor_handful(const struct cursor *cursor)
-{
-    return cursor->top->part[-1].handful;
-}
 
 /* For one side, `there`: what fits in `room` of its handful. False if no crumb begins here. */
 bool cursor_take_crumbs(struct cursor *cursor, size_t room, struct crumbs *crumbs);

@@ -128,8 +128,9 @@ CASE(layouts, irregular_layouts_meet_packed_data_and_themselves, .each_flavor = 
 {
     enum { WORDS = 20 * SAMPLE_UNIT };
     static const size_t kinds[] = {
-        SAMPLE_SCATTERED, SAMPLE_SHUFFLED,       SAMPLE_RAGGED,         SAMPLE_RECORDS,
-        SAMPLE_TRIPLES,   SAMPLE_CHOSEN_RECORDS, SAMPLE_PAIRED_RECORDS, SAMPLE_ROWS_WITH_ENDS};
+        SAMPLE_SCATTERED,      SAMPLE_SHUFFLED,       SAMPLE_RAGGED,
+        SAMPLE_RECORDS,        SAMPLE_TRIPLES,        SAMPLE_CHOSEN_RECORDS,
+        SAMPLE_PAIRED_RECORDS, SAMPLE_ROWS_WITH_ENDS, SAMPLE_SHORT_ROWS};
     window_t w = open_for(WORDS);
     for (size_t i = 0; i < COUNT(kinds); i++)
         for (unsigned sides = 1; sides <= 3; sides++) {
@@ -143,7 +144,7 @@ CASE(layouts, a_call_updates_and_fetches_with_any_sides_irregular, .each_flavor 
 {
     enum { WORDS = 20 * SAMPLE_UNIT };
     static const size_t kinds[] = {SAMPLE_CONTIGUOUS, SAMPLE_SCATTERED, SAMPLE_SHUFFLED,
-                                   SAMPLE_RAGGED};
+                                   SAMPLE_RAGGED, SAMPLE_SHORT_ROWS};
     window_t w = open_for(WORDS);
     for (size_t near = 0; near < COUNT(kinds); near++)
         for (size_t far = 0; far < COUNT(kinds); far++)
@@ -449,6 +450,42 @@ CASE(layouts, accumulates_of_a_few_blocks_in_several_stripes_lose_nothing, .min_
     window_settle(&w);
     for (size_t i = 0; rank == 0 && i < 500; i++)
         CHECK_EQ(w.words[STRIPE_WORDS + i], i == 299 ? 0 : rounds * ranks);
+    window_close_locked(&w);
+    OK(oriel_type_free(&type));
+}
+
+/* Even ranks update a block in the last stripe and in the next two; odd ranks one at a time. */
+CASE(layouts, accumulates_that_hold_the_last_stripe_and_the_first_lose_nothing, .min_ranks = 2)
+{
+    enum { STRIPE_WORDS = 8192, FIRST = 16 * STRIPE_WORDS, LENGTH = 400, ROUNDS = 9000 };
+    static const size_t starts[] = {FIRST - LENGTH, FIRST + 1, FIRST + STRIPE_WORDS};
+    static int64_t ones[3 * LENGTH], old[3 * LENGTH];
+    oriel_type_t type;
+    window_t w = window_open_locked(sizeof(int64_t) * (starts[2] + LENGTH), NULL);
+    const int rounds = window_has_ucp_atomics(&w) ? 2 : ROUNDS;
+    for (size_t i = 0; i < COUNT(ones); i++)
+        ones[i] = 1;
+    OK(oriel_type_indexed(
+        3, (size_t[]){LENGTH, LENGTH, LENGTH},
+        (ptrdiff_t[]){0, sizeof(int64_t[LENGTH + 1]), sizeof(int64_t[LENGTH + STRIPE_WORDS])},
+        ORIEL_INT64, &type));
+    const ptrdiff_t at = word_at(&w, 0, starts[0]);
+    barrier();
+    for (int round = 0; round < rounds; round++) {
+        if (rank % 2 == 0 && round % 8)
+            OK(oriel_accumulate(ones, COUNT(ones), ORIEL_INT64, 0, at, 1, type, ORIEL_SUM, w.win));
+        else if (rank % 2 == 0)
+            OK(oriel_get_accumulate(ones, COUNT(ones), ORIEL_INT64, old, COUNT(old), ORIEL_INT64, 0,
+                                    at, 1, type, ORIEL_SUM, w.win));
+        for (size_t i = 0; rank % 2 && i < COUNT(starts); i++)
+            OK(oriel_accumulate(ones, LENGTH, ORIEL_INT64, 0, word_at(&w, 0, starts[i]), LENGTH,
+                                ORIEL_INT64, ORIEL_SUM, w.win));
+        OK(oriel_win_flush_local(0, w.win));
+    }
+    OK(oriel_win_flush(0, w.win));
+    window_settle(&w);
+    for (size_t i = 0; rank == 0 && i < COUNT(ones); i++)
+        CHECK_EQ(w.words[starts[i / LENGTH] + i % LENGTH], rounds * ranks);
     window_close_locked(&w);
     OK(oriel_type_free(&type));
 }

@@ -161,6 +161,28 @@ static void rows_with_ends(sample_t *s, ptrdiff_t n)
         s->places[i] = i / row * (end + 3) + i % row / 2 * 3 + i % 2 + (i % row == row - 1);
 }
 
+/* A list of rows by turns: eight words forwards, and eight pairs backwards. */
+static void short_rows(sample_t *s, ptrdiff_t n)
+{
+    const ptrdiff_t count = n / 12;
+    size_t *lengths = allocate(count * sizeof *lengths);
+    ptrdiff_t *starts = allocate(count * sizeof *starts), *place = s->places;
+    oriel_type_t rows[2], *types = allocate(count * sizeof(oriel_type_t));
+    const ptrdiff_t strides[] = {2, -3};
+    for (int kind = 0; kind < 2; kind++)
+        OK(oriel_type_vector(8, kind + 1, strides[kind] * WORD, ORIEL_INT64, &rows[kind]));
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const ptrdiff_t kind = i % 2, start = 24 * i + 21 * kind;
+        lengths[i] = 1, starts[i] = start * WORD, types[i] = rows[kind];
+        for (ptrdiff_t k = 0; k < 8 * (kind + 1); k++)
+            *place++ = start + k / (kind + 1) * strides[kind] + k % (kind + 1);
+    }
+    OK(oriel_type_struct(count, lengths, starts, types, &s->type));
+    for (int kind = 0; kind < 2; kind++)
+        OK(oriel_type_free(&rows[kind]));
+    free(lengths), free(starts), free(types);
+}
+
 static void nested(sample_t *s, ptrdiff_t n)
 {
     oriel_type_t inner;
@@ -270,6 +292,7 @@ sample_t sample_make(size_t which, size_t words)
         [SAMPLE_PAIRED_RECORDS] = {"paired records", paired_records},
         [SAMPLE_SPACED_RECORDS] = {"spaced records", spaced_records},
         [SAMPLE_ROWS_WITH_ENDS] = {"rows with ends", rows_with_ends},
+        [SAMPLE_SHORT_ROWS] = {"short rows", short_rows},
     };
     sample_t sample = {table[which].name, NULL, 1, words, allocate(words * sizeof(ptrdiff_t))};
     table[which].make(&sample, (ptrdiff_t)words);

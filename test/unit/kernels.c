@@ -28,10 +28,12 @@ static void try_kernel(const reference_t *type, oriel_op_t op, size_t count)
               type->name, op, count);
 }
 
-/* The first and the last crumb are the same block. Unless `are_alike`, the second is shorter. */
-static void try_list(const reference_t *type, oriel_op_t op, size_t count, bool are_alike)
+/* The first and the last crumb are the same block. Unless `are_alike`, the second is shorter. What
+ * is fetched takes the operands' place. */
+static void try_list(const reference_t *type, oriel_op_t op, size_t count, bool are_alike,
+                     bool fetches)
 {
-    static unsigned char into[ROOM], from[ROOM], expected[ROOM];
+    static unsigned char into[ROOM], from[ROOM], expected[ROOM], old[ROOM];
     const struct element *element = &elements[(uintptr_t)type->type];
     const size_t length = element->span == element->extent ? count : 1;
     const size_t stride = (length + 1) * type->extent, all = BLOCKS * (length + 1),
@@ -41,17 +43,23 @@ static void try_list(const reference_t *type, oriel_op_t op, size_t count, bool 
     reference_invent(type, into + skew, all, count);
     reference_invent(type, from, all, ~count);
     memcpy(expected, into, ROOM);
+    memcpy(old, from, ROOM);
     for (size_t i = 0; i < BLOCKS; i++) {
         const size_t its_length = i == 1 && !are_alike ? (length + 1) / 2 : length;
         here[i] = (int32_t)(i * stride), sizes[i] = (uint16_t)(its_length * element->span);
+        if (fetches)
+            memcpy(old + here[i], expected + skew + there[i], sizes[i]);
         reference_combine(type, expected + skew + there[i], from + here[i], its_length, op);
     }
-    element->kernels[op].listed((uintptr_t)into, &(struct crumbs){.count = BLOCKS,
-                                                                  .each = are_alike ? sizes[0] : 0,
-                                                                  .sizes = sizes,
-                                                                  .there = {skew, there},
-                                                                  .here = {(uintptr_t)from, here}});
-    cr_assert(reference_equal(type, into + skew, expected + skew, all),
+    const struct crumbs crumbs = {.count = BLOCKS,
+                                  .each = are_alike ? sizes[0] : 0,
+                                  .sizes = sizes,
+                                  .there = {skew, there},
+                                  .here = {(uintptr_t)from, here},
+                                  .operands = {fetches ? (uintptr_t)from : 0, here}};
+    element->kernels[op].listed((uintptr_t)into, &crumbs, fetches);
+    cr_assert(reference_equal(type, into + skew, expected + skew, all) &&
+                  reference_equal(type, from, old, all),
               "%s, operation %d, list of %zu", type->name, op, count);
 }
 
@@ -65,8 +73,8 @@ Test(kernels, exist_where_mpi_allows_and_give_its_result)
             cr_assert_eq(exists, reference_allows(type, op), "%s, operation %d", type->name, op);
             for (size_t i = 0; exists && i < COUNT(counts); i++) {
                 try_kernel(type, op, counts[i]);
-                try_list(type, op, counts[i], true);
-                try_list(type, op, counts[i], false);
+                for (int ways = 0; ways < 4; ways++)
+                    try_list(type, op, counts[i], ways & 1, ways & 2);
             }
         }
 }
