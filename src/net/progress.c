@@ -39,10 +39,16 @@ static void yield(void)
         return;
     const long more = usage.ru_nivcsw - switches;
     if (more >= YIELDS_PER_COUNT / 2)
-        crowded = CROWDED_COUNTS;
+        crowded = crowded ? 2 * CROWDED_COUNTS : CROWDED_COUNTS;
     else if (crowded && !more)
         crowded--;
     switches = usage.ru_nivcsw;
+}
+
+/* It takes two counts, since the first may span a long time and the progress thread's visits. */
+static bool is_surely_crowded(void)
+{
+    return UNLIKELY(crowded > CROWDED_COUNTS);
 }
 
 static void serve_host(void)
@@ -147,7 +153,8 @@ void worker_wait(unsigned *spins)
     const bool contended = atomic_load_explicit(&worker.contenders, memory_order_relaxed);
     worker.traffic = true;
     /* Within a host, an answer takes less time than a wake-up. */
-    const bool is_overdue = UNLIKELY(crowded) && *spins && worker.sent_by_tcp && doze_for_message();
+    const bool is_overdue =
+        is_surely_crowded() && *spins && worker.sent_by_tcp && doze_for_message();
     const bool idle = !poll_for_application();
     if (!idle)
         *spins = 0;
@@ -210,7 +217,7 @@ void worker_wait_outside(unsigned *spins, bool by_message)
 void worker_doze(struct bell *bell, unsigned goal, unsigned spins)
 {
     static THREAD_LOCAL unsigned waits;
-    if (crowded && worker_lull() && (spins || ++waits % WAITS_PER_YIELD) &&
+    if (is_surely_crowded() && worker_lull() && (spins || ++waits % WAITS_PER_YIELD) &&
         doze_for_bell(bell, goal))
         serve_host();
 }
