@@ -23,6 +23,7 @@ enum {
 };
 
 THREAD_LOCAL int nudges_left;
+THREAD_LOCAL bool waits_may_doze;
 /* Nonzero while the core is shared with another thread, so that every turn of a wait yields. */
 static THREAD_LOCAL unsigned crowded;
 static THREAD_LOCAL unsigned idle_turns;
@@ -42,13 +43,10 @@ static void yield(void)
         crowded = crowded ? 2 * CROWDED_COUNTS : CROWDED_COUNTS;
     else if (crowded && !more)
         crowded--;
+    /* It takes two counts, since the first may span a long time and the progress thread's visits.
+     */
+    waits_may_doze = crowded > CROWDED_COUNTS;
     switches = usage.ru_nivcsw;
-}
-
-/* It takes two counts, since the first may span a long time and the progress thread's visits. */
-static bool is_surely_crowded(void)
-{
-    return UNLIKELY(crowded > CROWDED_COUNTS);
 }
 
 static void serve_host(void)
@@ -154,7 +152,7 @@ void worker_wait(unsigned *spins)
     worker.traffic = true;
     /* Within a host, an answer takes less time than a wake-up. */
     const bool is_overdue =
-        is_surely_crowded() && *spins && worker.sent_by_tcp && doze_for_message();
+        UNLIKELY(waits_may_doze) && *spins && worker.sent_by_tcp && doze_for_message();
     const bool idle = !poll_for_application();
     if (!idle)
         *spins = 0;
@@ -217,7 +215,7 @@ void worker_wait_outside(unsigned *spins, bool by_message)
 void worker_doze(struct bell *bell, unsigned goal, unsigned spins)
 {
     static THREAD_LOCAL unsigned waits;
-    if (is_surely_crowded() && worker_lull() && (spins || ++waits % WAITS_PER_YIELD) &&
+    if (waits_may_doze && worker_lull() && (spins || ++waits % WAITS_PER_YIELD) &&
         doze_for_bell(bell, goal))
         serve_host();
 }

@@ -101,6 +101,10 @@ unsigned worker_poll(void);
 /* Tells the progress thread and the neighbours that the application polls. Reads the clock. */
 void worker_note_poll(void);
 
+/* The core is shared, so a turn of a wait may take a millisecond, and turns are no measure of time.
+ */
+extern INTERNAL THREAD_LOCAL bool waits_may_doze;
+
 /* One turn of a loop that waits; `spins` starts at 0. Others may own the worker meanwhile. */
 void worker_wait(unsigned *spins);
 

@@ -110,6 +110,14 @@ Test(silence, a_cut_link_is_a_failure)
     }
 }
 
+Test(silence, a_cut_link_is_a_failure_for_ranks_that_doze)
+{
+    job_result_t result = job_run_ok((job_t){RANKS "silence/cut_link_on_a_shared_core", 4, 2,
+                                             "ORIEL_LINK_TIMEOUT=2s", .seconds = 60});
+    expect_lines(&result, result.out, "^rank [0-3] survived", 4);
+    job_result_free(&result);
+}
+
 Test(silence, a_rank_stopped_for_30_seconds_is_none)
 {
     job_passes((job_t){RANKS "silence/stopped_rank", 4, .hosts = 2});

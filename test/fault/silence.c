@@ -1,12 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Ranks that say nothing for a while: behind a cut link, or stopped. */
 #include "fault.h"
+#include "support/board.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { LINK_TIMEOUT_SECONDS = 2 };
+
+/* The launcher needs the link again. The others get time to notice the cut by themselves. */
+static void mend_link_and_survive(void)
+{
+    if (rank == 0) {
+        pause_ms((int)(promised_seconds() * 1000 / 5));
+        CHECK_EQ(system("ip link set fabric0 up"), 0);
+    }
+    survive();
+}
 
 /* Two ranks on two test hosts, with ORIEL_LINK_TIMEOUT=2s. */
 CASE(silence, cut_link, .min_ranks = 2, .each_flavor = true)
@@ -32,12 +44,37 @@ CASE(silence, cut_link, .min_ranks = 2, .each_flavor = true)
     status = oriel_win_unlock_all(w.win);
     CHECK(status == ORIEL_OK || status == ORIEL_ERR_PEER_FAILED);
     window_abandon(&w);
-    /* The launcher needs the link again. Rank 1 gets time to notice the cut by itself. */
-    if (rank == 0) {
-        pause_ms((int)(promised_seconds() * 1000 / 5));
-        CHECK_EQ(system("ip link set fabric0 up"), 0);
-    }
-    survive();
+    mend_link_and_survive();
+}
+
+/* Ranks 2 and 3 sleep while they wait for their leaders, and must still watch the link. */
+CASE(silence, cut_link_on_a_shared_core, .min_ranks = 4)
+{
+    require_test_host();
+    CHECK(!one_host);
+    int core = sched_getcpu(), cores[ranks];
+    cpu_set_t shared;
+    OK(oriel_team_allgather(&core, cores, sizeof core, world));
+    CPU_ZERO(&shared);
+    CPU_SET(cores[0], &shared);
+    CHECK_EQ(sched_setaffinity(0, sizeof shared, &shared), 0);
+    flavor = ORIEL_FLAVOR_CREATE;
+    window_t w = window_open(sizeof(int64_t), NULL);
+    board_reset();
+    OK(oriel_win_fence(0, w.win));
+    const double start = now();
+    if (rank == 0)
+        CHECK_EQ(system("ip link set fabric0 down"), 0);
+    oriel_status_t status = ORIEL_OK;
+    while (status == ORIEL_OK)
+        status = oriel_win_fence(0, w.win);
+    REFUSED(status, ORIEL_ERR_PEER_FAILED, "rank [0-3] has failed");
+    CHECK(now() - start < LINK_TIMEOUT_SECONDS + promised_seconds());
+    board_announce(1);
+    for (int other = 0; other < ranks; other++) /* or the next call would tell them */
+        board_await(other, 1);
+    window_abandon(&w);
+    mend_link_and_survive();
 }
 
 /* The others wait for the stopped rank in each way: for its lock, a flush and a barrier. */
