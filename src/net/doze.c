@@ -13,21 +13,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Nothing wakes a dozer for the host MPI's messages, or for a death. */
-static const struct timespec longest = {.tv_nsec = 1000000};
+/* Nothing wakes a dozer for the host MPI's messages, but near deadlines are slow to set. */
+enum { SHORTEST_NS = 80000, LONGEST_NS = 1000000 };
 
 /* Sequentially consistent, like `contenders`: a dozer sees a contender, or the other way round. */
 static atomic_bool owner_dozes;
 
 bool doze_for_message(void)
 {
+    const struct timespec limit = {.tv_nsec = LONGEST_NS};
+    struct pollfd events = {.fd = ucx.events, .events = POLLIN};
     /* Arming takes the descriptor's events away, also those that the progress thread waits for. */
     if (worker.thread_listens || !list_empty(&worker.chores) || !rings_arm() ||
         ucp_worker_arm(ucx.worker) != UCS_OK)
         return false;
     atomic_store(&owner_dozes, true);
-    const bool ran_out = !atomic_load(&worker.contenders) &&
-                         !ppoll(&(struct pollfd){ucx.events, POLLIN, 0}, 1, &longest, NULL);
+    const bool ran_out = !atomic_load(&worker.contenders) && !ppoll(&events, 1, &limit, NULL);
     atomic_store(&owner_dozes, false);
     return ran_out;
 }
@@ -40,14 +41,18 @@ void doze_interrupt(void)
 
 bool doze_for_bell(struct bell *bell, unsigned goal)
 {
+    static THREAD_LOCAL struct timespec limit = {.tv_nsec = LONGEST_NS};
+    static THREAD_LOCAL bool last_ran_out;
     /* Sequentially consistent, as in bell_ring(): one of the two sees the other's addition. */
     atomic_fetch_add(&bell->dozers, 1);
     const unsigned count = atomic_load(&bell->count);
     const bool ran_out = (int)(count - goal) < 0 &&
-                         syscall(SYS_futex, &bell->count, FUTEX_WAIT, count, &longest, NULL, 0) &&
+                         syscall(SYS_futex, &bell->count, FUTEX_WAIT, count, &limit, NULL, 0) &&
                          errno == ETIMEDOUT;
     atomic_fetch_sub(&bell->dozers, 1);
-    return ran_out;
+    /* A late rank may be waiting for a send of the host's here. A steady outcome suggests not. */
+    limit.tv_nsec = ran_out != last_ran_out ? SHORTEST_NS : MIN(limit.tv_nsec * 5 / 4, LONGEST_NS);
+    return last_ran_out = ran_out;
 }
 
 void bell_ring(struct bell *bell)
