@@ -80,6 +80,12 @@ static inline size_t round_up(size_t size, size_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
+/* For counts that wrap, and are never half their range apart. */
+static inline bool is_at_least(unsigned count, unsigned goal)
+{
+    return (int)(count - goal) >= 0;
+}
+
 static inline oriel_status_t first_error(oriel_status_t first, oriel_status_t second)
 {
     return first != ORIEL_OK ? first : second;

@@ -18,7 +18,7 @@ oriel_status_t port_watch(struct port *port)
 {
     static unsigned calls;
     const struct roster *roster = port->roster;
-    if (++calls % 256 == 0 || waits_may_doze)
+    if (watch_is_due(&calls))
         for (int64_t distance = 1; distance < roster->size; distance *= 2)
             for (int sign = -1; sign <= 1; sign += 2) {
                 struct peer *peer = peer_at(roster, sign * distance);

@@ -46,7 +46,7 @@ bool doze_for_bell(struct bell *bell, unsigned goal)
     /* Sequentially consistent, as in bell_ring(): one of the two sees the other's addition. */
     atomic_fetch_add(&bell->dozers, 1);
     const unsigned count = atomic_load(&bell->count);
-    const bool ran_out = (int)(count - goal) < 0 &&
+    const bool ran_out = !is_at_least(count, goal) &&
                          syscall(SYS_futex, &bell->count, FUTEX_WAIT, count, &limit, NULL, 0) &&
                          errno == ETIMEDOUT;
     atomic_fetch_sub(&bell->dozers, 1);

@@ -11,10 +11,10 @@
 enum {
     SLOW_IN_A_ROW = 3, /* an interrupt or a page fault makes one */
     COPIES_PER_TRIAL = 128,
-    COPIES_PER_CLOCK = 7,     /* while all are fast: timing takes as long as copying 4 KiB */
-    DISTANT_NS_PER_KIB = 150, /* a core that is faster shares a cache with this one, */
-    CORE_HOLDS = 256 * 1024,  /* and leaves all but about so much of what it reads there */
-    NS_PER_KIB_MOST = 500,    /* a slower copy was interrupted */
+    COPIES_PER_CLOCK = 7,          /* while all are fast: timing takes as long as copying 4 KiB */
+    DISTANT_FILL_NS_PER_KIB = 150, /* a core that is faster shares a cache with this one, */
+    CORE_HOLDS = 256 * 1024,       /* and leaves all but about so much of what it reads there */
+    NS_PER_KIB_MOST = 500,         /* a slower copy was interrupted */
 };
 
 /*
@@ -50,7 +50,7 @@ void fragment_fill(struct peer *reader, char *fragment, const char *data, size_t
 
 uint64_t peer_reclaim_ns(const struct peer *peer, size_t bytes)
 {
-    const bool has_let_go = peer->fill_ns_per_kib < DISTANT_NS_PER_KIB && bytes > CORE_HOLDS;
+    const bool has_let_go = peer->fill_ns_per_kib < DISTANT_FILL_NS_PER_KIB && bytes > CORE_HOLDS;
     return peer->slow_copies < SLOW_IN_A_ROW || has_let_go
                ? 0
                : bytes * MIN(peer->fill_ns_per_kib, NS_PER_KIB_MOST) / 1024;

@@ -120,7 +120,7 @@ void peer_watch_now(struct peer *peer);
 
 static inline void peer_watch(struct peer *peer)
 {
-    if (UNLIKELY(++peer->watches % 256 == 0 || waits_may_doze))
+    if (watch_is_due(&peer->watches))
         peer_watch_now(peer);
 }
 

@@ -95,7 +95,7 @@ void probe_receive(const struct message *message)
          * A death can fail a collective on some ranks only, and they then make different calls.
          * So a team does not wait for a rank that is waiting elsewhere; a window's memory must.
          */
-        header.flags = !asked || (int32_t)(asked->collectives - header.sequence) >= 0 ||
+        header.flags = !asked || is_at_least(asked->collectives, header.sequence) ||
                        (musters && !asked->arrived && !asked->deliver);
         probe_send(peer, header, probe->asking_port, -1);
         return;

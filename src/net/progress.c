@@ -43,8 +43,7 @@ static void yield(void)
         crowded = crowded ? 2 * CROWDED_COUNTS : CROWDED_COUNTS;
     else if (crowded && !more)
         crowded--;
-    /* It takes two counts, since the first may span a long time and the progress thread's visits.
-     */
+    /* It takes two counts: the first may span a long time, and the progress thread's visits. */
     waits_may_doze = crowded > CROWDED_COUNTS;
     switches = usage.ru_nivcsw;
 }

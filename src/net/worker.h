@@ -101,9 +101,14 @@ unsigned worker_poll(void);
 /* Tells the progress thread and the neighbours that the application polls. Reads the clock. */
 void worker_note_poll(void);
 
-/* The core is shared, so a turn of a wait may take a millisecond, and turns are no measure of time.
- */
+/* The core is shared, so a turn of a wait may take a millisecond. */
 extern INTERNAL THREAD_LOCAL bool waits_may_doze;
+
+/* Counts a turn of a wait, and tells whether enough time may have passed to look at the clock. */
+static inline bool watch_is_due(unsigned *turns)
+{
+    return UNLIKELY(++*turns % 256 == 0 || waits_may_doze);
+}
 
 /* One turn of a loop that waits; `spins` starts at 0. Others may own the worker meanwhile. */
 void worker_wait(unsigned *spins);

@@ -9,8 +9,8 @@
 
 enum {
     SAMPLE_BYTES = 8 * 1024,
-    SAMPLE_EVERY = 2000003,   /* bytes; a prime, so that targets which take turns are all sampled */
-    DISTANT_NS_PER_KIB = 240, /* a Zen 4 takes 400 to 600, and up to 170 for a neighbour */
+    SAMPLE_EVERY = 2000003, /* bytes; a prime, so that targets which take turns are all sampled */
+    DISTANT_PUT_NS_PER_KIB = 240, /* a Zen 4 takes 400 to 600, and up to 170 for a neighbour */
     SLOWNESS_MOST = BYPASS_SLOWNESS + 1, /* so it takes two fast samples to end a bypass */
 };
 
@@ -42,7 +42,7 @@ static bool is_slow_to_put(const struct target *target, const struct piece *samp
     const uint64_t start = clock_ns();
     direct_apply(target->hub, target->control, target->memory, put, sample);
     full_fence();
-    return (clock_ns() - start) * 1024 > sample->bytes * sample->blocks * DISTANT_NS_PER_KIB;
+    return (clock_ns() - start) * 1024 > sample->bytes * sample->blocks * DISTANT_PUT_NS_PER_KIB;
 }
 
 /* An interrupt makes one slow sample, so more follow at once until they agree. */

@@ -100,7 +100,7 @@ static inline void count_up(atomic_uint *count)
 
 static inline bool count_reached(atomic_uint *count, unsigned goal)
 {
-    return (int)(atomic_load_explicit(count, memory_order_acquire) - goal) >= 0;
+    return is_at_least(atomic_load_explicit(count, memory_order_acquire), goal);
 }
 
 /* For the origin, or the handler in its place. */

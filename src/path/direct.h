@@ -31,17 +31,6 @@ INLINE void stripe_unlock(atomic_uint *stripe)
     atomic_store_explicit(stripe, 0, memory_order_release);
 }
 
-/* Lets neighbouring blocks share one turn at their stripe. Either may be NULL, for none. */
-INLINE void stripe_switch(const struct hub *hub, atomic_uint **held, atomic_uint *next)
-{
-    if (next == *held)
-        return;
-    if (*held)
-        stripe_unlock(*held);
-    if ((*held = next))
-        stripe_lock(hub, next);
-}
-
 enum { ALL_STRIPES = (1 << STRIPES) - 1, HELD_MOST = 2 * STRIPE_BYTES, HELD_PER_STRIPE = 128 };
 
 /* A set has a bit for each stripe. In rising order, so that no two holders wait for each other. */
@@ -117,7 +106,7 @@ INLINE void stripe_update(const struct hub *hub, struct control *control, uintpt
 void direct_update_one(const struct hub *hub, struct control *control, uintptr_t memory,
                        struct action action, size_t at, const void *origin, void *result);
 
-/* Any call on one block, if it holds no stripes. */
+/* Any call on one block. */
 INLINE void direct_apply_block(const struct hub *hub, struct control *control, uintptr_t memory,
                                struct action action, size_t at, size_t bytes, const void *origin,
                                void *result)
@@ -126,6 +115,9 @@ INLINE void direct_apply_block(const struct hub *hub, struct control *control, u
         copy_bytes((void *)(memory + at), origin, bytes);
     } else if (action.verb == VERB_GET) {
         copy_bytes(result, (const void *)(memory + at), bytes);
+    } else if (action.flags & ACTION_HOLDS) {
+        const struct piece in_registers = piece_of_block(at, bytes, origin, result);
+        piece_update(memory, action, &in_registers);
     } else if (bytes == elements[action.element].span) {
         direct_update_one(hub, control, memory, action, at, origin, result);
     } else if (LIKELY(is_in_one_stripe(at, bytes))) {

@@ -179,7 +179,7 @@ static inline bool batch_meets_post_or_fence(const struct target *target)
 
 static inline bool reply_is_due(const struct target *target)
 {
-    return (int32_t)(target->asked - target->acked) > 0;
+    return !is_at_least(target->acked, target->asked);
 }
 
 /* Sends the open batch, if any, and opens another; NULL if the target has failed. */

@@ -237,6 +237,6 @@ void race_score(struct target *target, bool by_application)
 
 void race_note_answer(struct target *target)
 {
-    if (!target->race.is_held && (int32_t)(target->acked - target->race.last) >= 0)
+    if (!target->race.is_held && is_at_least(target->acked, target->race.last))
         race_score(target, worker.polled);
 }

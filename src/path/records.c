@@ -139,6 +139,17 @@ static const char *serve_crumbs(struct target *origin, struct action action,
     return data + crumbs.bytes * action_sends(action);
 }
 
+/* Either stripe may be NULL, for none. */
+INLINE void stripe_switch(const struct hub *hub, atomic_uint **held, atomic_uint *next)
+{
+    if (next == *held)
+        return;
+    if (*held)
+        stripe_unlock(*held);
+    if ((*held = next))
+        stripe_lock(hub, next);
+}
+
 /* Neighbouring accumulates on words take their stripe once. Fetches do not: they may send. */
 INLINE bool shares_a_turn(struct action action, size_t at, size_t bytes)
 {

@@ -55,9 +55,8 @@ static NOINLINE void update_gathered(const struct hub *hub, struct control *cont
                        old = trail_packed(operands.at + (fetches ? crumbs->bytes : 0));
     if (action_sends(action))
         copy_crumbs(operands, fetches ? crumbs->operands : crumbs->here, crumbs);
-    const struct piece all =
-        piece_of_block(crumbs->there.at, crumbs->bytes, packed, (void *)old.at);
-    direct_apply(hub, control, memory, action, &all);
+    direct_apply_block(hub, control, memory, action, crumbs->there.at, crumbs->bytes, packed,
+                       (void *)old.at);
     if (fetches)
         copy_crumbs(crumbs->here, old, crumbs);
 }

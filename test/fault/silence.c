@@ -2,6 +2,7 @@
 /* Ranks that say nothing for a while: behind a cut link, or stopped. */
 #include "fault.h"
 #include "support/board.h"
+#include "support/core.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -53,11 +54,8 @@ CASE(silence, cut_link_on_a_shared_core, .min_ranks = 4)
     require_test_host();
     CHECK(!one_host);
     int core = sched_getcpu(), cores[ranks];
-    cpu_set_t shared;
     OK(oriel_team_allgather(&core, cores, sizeof core, world));
-    CPU_ZERO(&shared);
-    CPU_SET(cores[0], &shared);
-    CHECK_EQ(sched_setaffinity(0, sizeof shared, &shared), 0);
+    CHECK(keep_to_core(cores[0]));
     flavor = ORIEL_FLAVOR_CREATE;
     window_t w = window_open(sizeof(int64_t), NULL);
     board_reset();

@@ -4,6 +4,7 @@
  * so a wake-up that is missing makes it hang.
  */
 #include "support/board.h"
+#include "support/core.h"
 #include "support/window.h"
 
 #include <dlfcn.h>
@@ -60,11 +61,8 @@ static void *jostle(void *unused)
 /* From now on, this thread shares a core with the one that is returned. */
 static pthread_t crowd_begin(void)
 {
-    cpu_set_t core;
     pthread_t other;
-    CPU_ZERO(&core);
-    CPU_SET(sched_getcpu(), &core);
-    CHECK_EQ(sched_setaffinity(0, sizeof core, &core), 0);
+    CHECK(keep_to_core(sched_getcpu()));
     is_crowded = sleeps_for_good = true;
     CHECK_EQ(pthread_create(&other, NULL, jostle, NULL), 0);
     return other;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The tests of an adapter, built once for each. */
 #include "launch.h"
+#include "support/core.h"
 
 #include <criterion/criterion.h>
 #include <sched.h>
@@ -130,9 +131,7 @@ Test(adapter, yields_only_with_more_ranks_than_cores)
     cr_assert_eq(sched_getaffinity(0, sizeof cores, &cores), 0);
     if (CPU_COUNT(&cores) > 1)
         passes_on_oriel((job_t){.command = WRAPPED "idle_polls_never_yield", .ranks = 2});
-    CPU_ZERO(&cores);
-    CPU_SET(sched_getcpu(), &cores);
-    cr_assert_eq(sched_setaffinity(0, sizeof cores, &cores), 0);
+    cr_assert(keep_to_core(sched_getcpu()));
     passes_on_oriel((job_t){.command = ONE_CASE "idle_polls_yield", .ranks = 2});
 }
 #endif

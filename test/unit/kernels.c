@@ -28,8 +28,10 @@ static void try_kernel(const reference_t *type, oriel_op_t op, size_t count)
               type->name, op, count);
 }
 
-/* The first and the last crumb are the same block. Unless `are_alike`, the second is shorter. What
- * is fetched takes the operands' place. */
+/*
+ * The first and the last crumb are the same block. Unless `are_alike`, the second is shorter.
+ * What is fetched takes the operands' place.
+ */
 static void try_list(const reference_t *type, oriel_op_t op, size_t count, bool are_alike,
                      bool fetches)
 {
