@@ -130,12 +130,16 @@ void request_start(struct oriel_request *request, struct hub *hub, struct target
     request->ticket = tickets;
 }
 
-void request_follow(struct oriel_request *request, struct target *target, uint64_t from)
+bool request_follow(struct oriel_request *request, struct target *target, uint64_t from)
 {
+    const bool has_failed = target->fault.status && fault_start(&target->fault) > from;
+    if (!has_failed && target_reached(target, SCOPE_LOCAL, tickets))
+        return false;
     request_open(request, target->hub, target, SCOPE_LOCAL, from);
     request->ticket = tickets;
-    if (target->fault.status && fault_start(&target->fault) > from)
+    if (has_failed)
         request->fault = target->fault;
+    return true;
 }
 
 static bool watch_until_reached(struct target *target, const struct oriel_request *request)

@@ -71,8 +71,9 @@ struct oriel_request {
 /* For everything issued so far. */
 void request_start(struct oriel_request *request, struct hub *hub, struct target *target,
                    enum scope scope);
-/* For local completion of what was issued after the ticket `from`. */
-void request_follow(struct oriel_request *request, struct target *target, uint64_t from);
+/* For local completion of what was issued after ticket `from`. False, and unused, if all is done.
+ */
+bool request_follow(struct oriel_request *request, struct target *target, uint64_t from);
 bool request_done(struct oriel_request *request);
 /* Takes it off the hub, and reports its fault. */
 oriel_status_t request_finish(struct oriel_request *request);

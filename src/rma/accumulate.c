@@ -156,6 +156,11 @@ oriel_status_t oriel_raccumulate(const void *origin, size_t origin_count, oriel_
     if (needs_no_request(win, target, request))
         return oriel_accumulate(origin, origin_count, origin_type, target, disp, target_count,
                                 target_type, op, win);
+    oriel_status_t status = ORIEL_OK;
+    if (origin_count == target_count && origin_type == target_type &&
+        request_plain(win, action_of(VERB_ACCUMULATE, op, 0), target, disp, target_count,
+                      target_type, origin, NULL, request, &status))
+        return status;
     return operate_with(win, ACCUMULATE(0), 0, request);
 }
 
@@ -167,15 +172,18 @@ oriel_status_t oriel_accumulate_notify(const void *origin, size_t origin_count,
     return operate_with(win, ACCUMULATE(ACTION_COUNTED), counter, NULL);
 }
 
+/* Whether the sides that a fetching call uses have one count and type. */
+#define ARE_ALIKE                                                                                  \
+    ((op == ORIEL_NO_OP || (origin_count == target_count && origin_type == target_type)) &&        \
+     result_count == target_count && result_type == target_type)
+
 oriel_status_t oriel_get_accumulate(const void *origin, size_t origin_count,
                                     oriel_type_t origin_type, void *result, size_t result_count,
                                     oriel_type_t result_type, int target, ptrdiff_t disp,
                                     size_t target_count, oriel_type_t target_type, oriel_op_t op,
                                     oriel_win_t win)
 {
-    const bool alike =
-        (op == ORIEL_NO_OP || (origin_count == target_count && origin_type == target_type)) &&
-        result_count == target_count && result_type == target_type;
+    const bool alike = ARE_ALIKE;
     oriel_status_t status = ORIEL_OK;
     if (alike && target_count == 1 && type_is_predefined(target_type))
         return oriel_fetch_and_op(origin, result, target_type, target, disp, op, win);
@@ -195,6 +203,10 @@ oriel_status_t oriel_rget_accumulate(const void *origin, size_t origin_count,
     if (needs_no_request(win, target, request))
         return oriel_get_accumulate(origin, origin_count, origin_type, result, result_count,
                                     result_type, target, disp, target_count, target_type, op, win);
+    oriel_status_t status = ORIEL_OK;
+    if (ARE_ALIKE && request_plain(win, action_of(VERB_FETCH, op, 0), target, disp, target_count,
+                                   target_type, origin, result, request, &status))
+        return status;
     return operate_with(win, FETCH, 0, request);
 }
 

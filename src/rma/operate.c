@@ -170,28 +170,9 @@ static oriel_status_t notify(struct target *target, size_t counter)
 
 static oriel_status_t issue_with_request(struct job *job)
 {
-    struct target *target = job->target;
-    struct oriel_request *request = pool_get(&records);
-    const uint64_t from = tickets;
-    if (!request)
-        return OUT_OF_MEMORY("a request");
-    const bool burst = target->reached;
-    const unsigned copies = target->hub->copies;
-    if (action_sends(job->action)) /* a linked block would keep its request waiting for a send */
-        target->burst_blocks = 0;
-    const oriel_status_t status = issue(job);
-    if (job->action.verb == VERB_GET) /* it begins no burst, since no flush need ever follow */
-        target->reached = burst, target->hub->copies = copies;
-    request_follow(request, target, from);
-    if (status != ORIEL_OK ||
-        (!request->fault.status && target_reached(target, SCOPE_LOCAL, tickets))) {
-        list_remove(&request->link);
-        pool_put(&records, request);
-        return status;
-    }
-    batch_hurry(target);
-    *job->call->request = request;
-    return ORIEL_OK;
+    struct follower follower;
+    TRY(follow_begin(&follower, job->target, job->action));
+    return follow_end(&follower, job->target, job->action, issue(job), job->call->request);
 }
 
 static oriel_status_t operate_owned(struct job *job)

@@ -7,6 +7,7 @@
 #include "path/message.h"
 #include "path/rdma.h"
 #include "rma/epoch.h"
+#include "rma/follow.h"
 
 struct buffer {
     const void *at; /* not on the target's side */
@@ -115,6 +116,28 @@ INLINE oriel_status_t issue_plain(const struct oriel_win *win, struct target *ta
     return route_block(target, action, &block);
 }
 
+/* The size and place of a call's one block, and its action's element; 0 if anything is amiss. */
+INLINE size_t plain_check(const struct target *target, struct action *action, ptrdiff_t disp,
+                          size_t count, oriel_type_t type, const void *origin, const void *result,
+                          size_t *at)
+{
+    const size_t bytes = plain_bytes(type, count);
+    if (action_is_atomic(*action))
+        action->element = (uint8_t)(uintptr_t)type;
+    if (UNLIKELY(!bytes || !locate(target, disp, bytes, at) ||
+                 (action_is_atomic(*action) && !action_fits(*action)) ||
+                 (!origin && action_sends(*action)) || (!result && action_fetches(*action))))
+        return 0;
+    return bytes;
+}
+
+/* Whether issue_plain() may take a block. Relaxed: the limit is set once, and 0 is always safe. */
+INLINE bool goes_plainly(const struct target *target, struct action action, size_t bytes)
+{
+    return bytes <= atomic_load_explicit(&target->plain_most, memory_order_relaxed) &&
+           (!action_is_atomic(action) || bytes <= SMALL_MOST);
+}
+
 /*
  * The short cut for a plain call: one block, on the direct path or the message path.
  * False, with nothing done, for all that operate() must see to.
@@ -124,15 +147,11 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
                           oriel_status_t *status)
 {
     struct target *target = NULL;
+    size_t at = 0;
     if (!target_at_hand(win, rank, &target))
         return false;
-    const size_t bytes = plain_bytes(type, count);
-    size_t at = 0;
-    if (action_is_atomic(action))
-        action.element = (uint8_t)(uintptr_t)type;
-    if (UNLIKELY(!bytes || !locate(target, disp, bytes, &at) ||
-                 (action_is_atomic(action) && !action_fits(action)) ||
-                 (!origin && action_sends(action)) || (!result && action_fetches(action))))
+    const size_t bytes = plain_check(target, &action, disp, count, type, origin, result, &at);
+    if (UNLIKELY(!bytes))
         return false;
     if (UNLIKELY(!stamp_holds(&target->stamp, win)) &&
         (*status = epoch_admit_first(win, target)) != ORIEL_OK)
@@ -148,11 +167,32 @@ INLINE bool operate_plain(struct oriel_win *win, struct action action, int rank,
     }
     if (UNLIKELY(target->control))
         return win->hub.dynamic && operate_attached(target, action, at, bytes, origin, result);
-    if (bytes > atomic_load_explicit(&target->plain_most, memory_order_relaxed) ||
-        (action_is_atomic(action) && bytes > SMALL_MOST))
+    if (!goes_plainly(target, action, bytes))
         return false;
     worker_enter();
     *status = worker_leave_with(issue_plain(win, target, action, at, bytes, origin, result));
+    return true;
+}
+
+/* The same for a request form on the message path, once its epoch has begun. */
+INLINE bool request_plain(struct oriel_win *win, struct action action, int rank, ptrdiff_t disp,
+                          size_t count, oriel_type_t type, const void *origin, void *result,
+                          oriel_request_t *request, oriel_status_t *status)
+{
+    struct target *target = NULL;
+    struct follower follower;
+    size_t at = 0;
+    if (!target_at_hand(win, rank, &target) || !stamp_holds(&target->stamp, win) ||
+        window_access(win) > ACCESS_LOCK_ALL || target->control)
+        return false;
+    const size_t bytes = plain_check(target, &action, disp, count, type, origin, result, &at);
+    if (!bytes || !goes_plainly(target, action, bytes))
+        return false;
+    worker_enter();
+    if ((*status = follow_begin(&follower, target, action)) == ORIEL_OK)
+        *status = follow_end(&follower, target, action,
+                             issue_plain(win, target, action, at, bytes, origin, result), request);
+    worker_leave();
     return true;
 }
 

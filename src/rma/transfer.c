@@ -116,6 +116,32 @@ oriel_status_t oriel_get(void *origin, size_t origin_count, oriel_type_t origin_
     return ORIEL_OK;
 }
 
+static NOINLINE oriel_status_t rput_any(const void *origin, size_t origin_count,
+                                        oriel_type_t origin_type, int target, ptrdiff_t disp,
+                                        size_t target_count, oriel_type_t target_type,
+                                        oriel_win_t win, oriel_request_t *request)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (origin_count == target_count && origin_type == target_type &&
+        request_plain(win, (struct action)PUT_ACTION(0), target, disp, target_count, target_type,
+                      origin, NULL, request, &status))
+        return status;
+    return operate_with(win, PUT(0), 0, request);
+}
+
+static NOINLINE oriel_status_t rget_any(void *origin, size_t origin_count, oriel_type_t origin_type,
+                                        int target, ptrdiff_t disp, size_t target_count,
+                                        oriel_type_t target_type, oriel_win_t win,
+                                        oriel_request_t *request)
+{
+    oriel_status_t status = ORIEL_OK;
+    if (origin_count == target_count && origin_type == target_type &&
+        request_plain(win, (struct action)GET_ACTION(0), target, disp, target_count, target_type,
+                      NULL, origin, request, &status))
+        return status;
+    return operate_with(win, GET(0), 0, request);
+}
+
 oriel_status_t oriel_rput(const void *origin, size_t origin_count, oriel_type_t origin_type,
                           int target, ptrdiff_t disp, size_t target_count, oriel_type_t target_type,
                           oriel_win_t win, oriel_request_t *request)
@@ -123,7 +149,7 @@ oriel_status_t oriel_rput(const void *origin, size_t origin_count, oriel_type_t 
     REQUIRE(request);
     if (needs_no_request(win, target, request))
         return oriel_put(ARGUMENTS);
-    return operate_with(win, PUT(0), 0, request);
+    return rput_any(ARGUMENTS, request);
 }
 
 oriel_status_t oriel_rget(void *origin, size_t origin_count, oriel_type_t origin_type, int target,
@@ -132,7 +158,7 @@ oriel_status_t oriel_rget(void *origin, size_t origin_count, oriel_type_t origin
 {
     REQUIRE(request);
     TRY(needs_no_request(win, target, request) ? oriel_get(ARGUMENTS)
-                                               : operate_with(win, GET(0), 0, request));
+                                               : rget_any(ARGUMENTS, request));
     /* If it is complete already, a program that spins on it need make no other call. */
     return worker_nudge(NUDGE_LIGHT);
 }

@@ -3,15 +3,78 @@
 
 #include "host.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
+#include <sched.h>
+#include <stdlib.h>
 
 /* The host polls all the time, so a poll stays short however many requests are out. */
 enum { UNFINISHED_PER_POLL = 8 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct pending *first, **end = &first;
-static atomic_size_t watched;
+static bool has_threads;
+/* The holder of the queue's guard may free a request, so the spares have their own. */
+static atomic_bool queue_guard, spares_guard;
+static struct pending *first, **end = &first, *spares;
+static atomic_size_t watched; /* relaxed: without the guard, it only says whether to look */
+
+/* Each locked instruction would add a tenth to a request's cost, so one thread does without. */
+static bool guard_try(atomic_bool *guard)
+{
+    return !has_threads || !atomic_exchange_explicit(guard, true, memory_order_acquire);
+}
+
+static void guard_take(atomic_bool *guard)
+{
+    while (!guard_try(guard))
+        (void)sched_yield();
+}
+
+static void guard_give(atomic_bool *guard)
+{
+    atomic_store_explicit(guard, false, memory_order_release);
+}
+
+void requests_start(bool with_threads)
+{
+    has_threads = with_threads;
+}
+
+void requests_stop(void)
+{
+    for (struct pending *spare; (spare = spares); free(spare))
+        spares = spare->next;
+}
+
+struct pending *pending_make(size_t bytes, oriel_request_t request)
+{
+    guard_take(&spares_guard);
+    struct pending *pending = spares;
+    if (pending)
+        spares = pending->next;
+    guard_give(&spares_guard);
+    if (pending || (pending = malloc(bytes))) {
+        pending->request = request;
+        atomic_init(&pending->owners, 2);
+    }
+    return pending;
+}
+
+/* Acquire and release: the last owner sees all that the other did. */
+bool pending_leave(struct pending *pending)
+{
+    if (atomic_load_explicit(&pending->owners, memory_order_acquire) == 1)
+        return true;
+    if (has_threads)
+        return atomic_fetch_sub_explicit(&pending->owners, 1, memory_order_acq_rel) == 1;
+    atomic_store_explicit(&pending->owners, 1, memory_order_relaxed);
+    return false;
+}
+
+void pending_free(struct pending *pending)
+{
+    guard_take(&spares_guard);
+    pending->next = spares;
+    spares = pending;
+    guard_give(&spares_guard);
+}
 
 static void append(struct pending *pending)
 {
@@ -22,14 +85,14 @@ static void append(struct pending *pending)
 
 void requests_watch(struct pending *pending)
 {
-    pthread_mutex_lock(&lock);
+    guard_take(&queue_guard);
     append(pending);
     atomic_store_explicit(&watched, atomic_load_explicit(&watched, memory_order_relaxed) + 1,
                           memory_order_relaxed);
-    pthread_mutex_unlock(&lock);
+    guard_give(&queue_guard);
 }
 
-/* Unfinished requests go to the back, so that each has its turn. Releases the lock. */
+/* Unfinished requests go to the back, so that each has its turn. Gives the guard back. */
 static int complete_finished(size_t patience)
 {
     size_t count = atomic_load_explicit(&watched, memory_order_relaxed), completed = 0;
@@ -44,19 +107,19 @@ static int complete_finished(size_t patience)
             append(pending);
     }
     atomic_store_explicit(&watched, count - completed, memory_order_relaxed);
-    pthread_mutex_unlock(&lock);
+    guard_give(&queue_guard);
     return (int)completed;
 }
 
 int requests_poll(void)
 {
-    if (!atomic_load_explicit(&watched, memory_order_relaxed) || pthread_mutex_trylock(&lock))
+    if (!atomic_load_explicit(&watched, memory_order_relaxed) || !guard_try(&queue_guard))
         return 0;
     return complete_finished(UNFINISHED_PER_POLL);
 }
 
 void requests_sweep(void)
 {
-    pthread_mutex_lock(&lock);
+    guard_take(&queue_guard);
     (void)complete_finished(SIZE_MAX);
 }

@@ -3,6 +3,7 @@
 
 #include "datatypes.h"
 #include "host.h"
+#include "requests.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -30,6 +31,7 @@ static int start(MPI_Comm comm)
         .flags = ORIEL_INIT_HOSTED | (host_has_threads() ? 0 : ORIEL_INIT_ONE_THREAD),
         .host_progress = host_progress,
     };
+    requests_start(host_has_threads());
     int error = datatypes_start();
     if (!error)
         error = from_host(
@@ -54,6 +56,7 @@ int runtime_stop(void)
 {
     bool was_running = atomic_exchange_explicit(&running, false, memory_order_acq_rel);
     repeats_stop();
+    requests_stop();
     return was_running ? from_oriel(oriel_finalize()) : MPI_SUCCESS;
 }
 

@@ -62,6 +62,6 @@ int info_subscribe(ompi_win_t *win);
 /* Swaps the subscriptions and the info of a window with those that its module keeps. */
 void info_trade(ompi_win_t *win);
 
-COLD int request_watch(oriel_request_t native, ompi_win_t *win, ompi_request_t **request);
+int request_watch(oriel_request_t native, ompi_win_t *win, ompi_request_t **request);
 
 #endif

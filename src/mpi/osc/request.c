@@ -6,28 +6,25 @@
 #include "mpi/common/requests.h"
 
 #include <ompi/request/request.h>
-#include <stdatomic.h>
 #include <stddef.h>
-#include <stdlib.h>
 
 struct request {
-    ompi_request_t super;
     struct pending pending;
-    atomic_int owners; /* The program and the operation, which may end in either order. */
+    ompi_request_t super;
 };
 
 static void release(struct request *request)
 {
-    if (atomic_fetch_sub_explicit(&request->owners, 1, memory_order_acq_rel) > 1)
+    if (!pending_leave(&request->pending))
         return;
     OMPI_REQUEST_FINI(&request->super);
     OBJ_DESTRUCT(&request->super);
-    free(request);
+    pending_free(&request->pending);
 }
 
 static int free_request(ompi_request_t **handle)
 {
-    release((struct request *)*handle);
+    release((void *)((char *)*handle - offsetof(struct request, super)));
     *handle = MPI_REQUEST_NULL;
     return OMPI_SUCCESS;
 }
@@ -41,7 +38,7 @@ static int cancel_request(ompi_request_t *request, int flag)
 
 int request_watch(oriel_request_t native, ompi_win_t *win, ompi_request_t **handle)
 {
-    struct request *request = malloc(sizeof *request);
+    struct request *request = (struct request *)pending_make(sizeof *request, native);
     if (!request)
         return from_oriel(oriel_request_wait(&native));
     ompi_request_t *super = *handle = &request->super;
@@ -53,15 +50,13 @@ int request_watch(oriel_request_t native, ompi_win_t *win, ompi_request_t **hand
     super->req_free = free_request;
     super->req_cancel = cancel_request;
     super->req_mpi_object.win = win;
-    atomic_init(&request->owners, 2);
-    request->pending.request = native;
     requests_watch(&request->pending);
     return MPI_SUCCESS;
 }
 
 void host_complete(struct pending *pending, int error)
 {
-    struct request *request = (void *)((char *)pending - offsetof(struct request, pending));
+    struct request *request = (struct request *)pending;
     if (error) {
         /* Open MPI frees a failed request and only then reads its window, which must outlive it. */
         ompi_win_t *win = request->super.req_mpi_object.win;

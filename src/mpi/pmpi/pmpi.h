@@ -91,9 +91,9 @@ int handler_release(MPI_Errhandler handler);
 extern MPI_Request completed_request;
 #pragma GCC visibility pop
 
-int requests_start(MPI_Comm comm);
+int request_find_completed(MPI_Comm comm);
 int request_make_endless(MPI_Request *request);
-COLD int request_watch(oriel_request_t native, MPI_Request *request);
+int request_watch(oriel_request_t native, MPI_Request *request);
 
 /* Serves Oriel once, from one of MPICH's waiting loops. */
 void serve(void);

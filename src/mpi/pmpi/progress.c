@@ -139,7 +139,7 @@ static bool has_more_ranks_than_cores(void)
 int host_start(MPI_Comm comm)
 {
     crowded = has_more_ranks_than_cores();
-    int error = requests_start(comm);
+    int error = request_find_completed(comm);
     return error ? error : hook_progress();
 }
 

@@ -4,19 +4,16 @@
 #include "mpi/common/requests.h"
 #include "pmpi.h"
 
-#include <stdlib.h>
-
 struct request {
     struct pending pending;
     MPI_Request handle;
     int code;
-    atomic_int owners; /* The program and the operation, which may end in either order. */
 };
 
 MPI_Request completed_request = MPI_REQUEST_NULL;
 
 /* MPICH answers every send to the null process with one permanent request. */
-int requests_start(MPI_Comm comm)
+int request_find_completed(MPI_Comm comm)
 {
     MPI_Request sends[2];
     for (size_t i = 0; i < COUNT_OF(sends); i++) {
@@ -32,9 +29,8 @@ int requests_start(MPI_Comm comm)
 
 static int release(void *state)
 {
-    struct request *request = state;
-    if (atomic_fetch_sub_explicit(&request->owners, 1, memory_order_acq_rel) == 1)
-        free(request);
+    if (pending_leave(state))
+        pending_free(state);
     return MPI_SUCCESS;
 }
 
@@ -83,7 +79,7 @@ static int wait_for_all(int count, void **states, double timeout, MPI_Status *st
     (void)timeout;
     for (int i = 0; i < count; i++) {
         struct request *request = states[i];
-        while (atomic_load_explicit(&request->owners, memory_order_acquire) > 1)
+        while (atomic_load_explicit(&request->pending.owners, memory_order_acquire) > 1)
             (void)poll_once(request, status);
     }
     return MPI_SUCCESS;
@@ -91,19 +87,17 @@ static int wait_for_all(int count, void **states, double timeout, MPI_Status *st
 
 int request_watch(oriel_request_t native, MPI_Request *handle)
 {
-    struct request *request = malloc(sizeof *request);
+    struct request *request = (struct request *)pending_make(sizeof *request, native);
     if (!request)
         return from_oriel(oriel_request_wait(&native));
     int error = from_host(
         PMPIX_Grequest_start(query, release, cancel, poll_once, wait_for_all, request, handle));
     if (error) {
-        free(request);
+        pending_free(&request->pending);
         (void)oriel_request_free(&native);
         return error;
     }
-    request->pending.request = native;
     request->handle = *handle;
-    atomic_init(&request->owners, 2);
     requests_watch(&request->pending);
     return MPI_SUCCESS;
 }
