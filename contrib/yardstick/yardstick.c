@@ -19,6 +19,7 @@
 
 enum { TARGET = 1, WORDS = 1 << 17, BURST = 256, ROWS = 128, COLS = 64, ROUNDS = 9 };
 enum { PAIR = 2, CROWD = 8, IDLE_WINDOWS = 1000, PAGE = 4096, LINE = 8, RAW_MOST = 5000 };
+enum { REQUESTS = 32 };
 /* A crowd's round spans many time slices, so that its ranks really contend. */
 static const double ROUND_S = 0.02, CROWD_ROUND_S = 0.2, BUSY_S = 0.2;
 
@@ -178,6 +179,15 @@ static void get_burst(void)
 static void acc_burst(void)
 {
     burst(acc);
+}
+
+static void rget_burst(void)
+{
+    MPI_Request requests[REQUESTS];
+    MPI_Status statuses[REQUESTS];
+    for (int i = 0, word = 0; i < REQUESTS; i++, word += 16)
+        MPI_Rget(result + word, 1, MPI_DOUBLE, TARGET, at(word), 1, MPI_DOUBLE, win, &requests[i]);
+    MPI_Waitall(REQUESTS, requests, statuses);
 }
 
 static void fetch_add(void)
@@ -525,6 +535,7 @@ static const struct extra {
     {"varied", {"get_64k", get_64k, LOCK_ALL, READS, 1, 8192, 8192}, PAIR, 0},
     {"varied", {"acc_512", acc_512, LOCK_ALL, ADDS, 1, 64, 64}, PAIR, 0},
     {"varied", {"put_4x16k", put_4x16k, LOCK_ALL, WRITES, 1, 8192, 8192}, PAIR, 0},
+    {"varied", {"rget_burst", rget_burst, LOCK_ALL, READS, REQUESTS, 1, 16}, PAIR, 0},
     {"varied", {"lock_4k", lock_4k, OWN_LOCK, READS, 1, 512, 512}, PAIR, 0},
     {"varied", {"swap_32k", swap_32k, FENCE, WRITES, 1, 4096, 4096}, PAIR, 0},
     {"varied", {"trade_8x32k", trade_8x32k, FENCE, READS, 8, 4096, 4096}, PAIR, 0},

@@ -110,7 +110,7 @@ void batch_ask_reply(struct target *target)
 
 void batch_hurry(struct target *target)
 {
-    if (target->open && !reply_is_due(target))
+    if (++target->volley.count >= target->volley.expected && target->open && !reply_is_due(target))
         batch_ship(target, 0);
 }
 

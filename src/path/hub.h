@@ -106,6 +106,12 @@ struct small_copies {
     uint8_t rest;  /* bursts that are still to go by message */
 };
 
+/* Requests that are issued with no reply in between: see batch_hurry(). */
+struct volley {
+    uint32_t count, last; /* of this one so far, and of the one before */
+    uint32_t expected;
+};
+
 struct target {
     /*
      * While `stamp` equals the hub's, the current epoch is known to allow access; `fast_stamp` says
@@ -146,6 +152,7 @@ struct target {
     uint8_t burst_blocks;           /* since the last flush: see joins_burst() */
     uint64_t gave_much_in; /* the hub's stamp at the last get of several TCP fragments, or 0 */
     struct small_copies small_copies;
+    struct volley volley;
     unsigned misses; /* of a key, in reach.c */
     int lost_to;     /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;

@@ -144,6 +144,7 @@ bool reply_take(struct target *target, const struct message *message)
     }
     if (UNLIKELY(target->race.bytes))
         race_note_answer(target);
+    volley_end(&target->volley);
     target_stir(target);
     return true;
 }

@@ -268,8 +268,20 @@ static inline oriel_status_t batch_add_note(struct target *target, enum verb ver
 /* Sends the open batch, or else an empty one. */
 void batch_ship(struct target *target, unsigned flags);
 void batch_ask_reply(struct target *target);
-/* Sends the open batch unless a reply is on its way, whose poll will do that. */
+/*
+ * For an operation whose request is handed out: sends the open batch, so that it overlaps what the
+ * caller does next. It leaves that to the next poll if a reply is due, or more requests are
+ * expected.
+ */
 void batch_hurry(struct target *target);
+
+/* The shorter of two is expected, so that a single request among volleys still leaves at once. */
+static inline void volley_end(struct volley *volley)
+{
+    if (UNLIKELY(volley->count))
+        *volley = (struct volley){0, volley->count, MIN(volley->count, volley->last)};
+}
+
 void batch_release_held(struct target *target);
 /* Waits until the target has granted the lock, or seen the post, of the current epoch. */
 oriel_status_t batch_confirm(struct target *target);

@@ -130,6 +130,42 @@ CASE(links, put_a_burst_in_few_messages, .min_ranks = 2)
     free(data);
 }
 
+CASE(links, a_volley_of_requests_that_repeats_is_one_message, .min_ranks = 2)
+{
+    /* Its length, the request with which its first message leaves or 0, and all its messages. */
+    static const struct {
+        size_t length, first_leaves;
+        long messages;
+    } volleys[] = {{4, 1, 2}, {4, 1, 2}, {4, 4, 1}, {6, 4, 2}, {2, 0, 1},
+                   {1, 0, 1}, {4, 1, 2}, {1, 1, 1}, {4, 1, 2}};
+    enum { LONGEST = 6 };
+    window_t w = window_open_locked(LONGEST * sizeof(int64_t), NULL);
+    for (size_t i = 0; i < LONGEST; i++)
+        w.words[i] = (int64_t)i + 1;
+    window_settle(&w);
+    for (size_t v = 0; rank == 0 && v < COUNT(volleys); v++) {
+        oriel_request_t requests[LONGEST];
+        int64_t seen[LONGEST] = {0};
+        size_t first_leaves = 0;
+        check_note("volley %zu", v);
+        (void)read_word(&w, TARGET, 0);
+        const long before = fabric_counts().messages;
+        for (size_t i = 0; i < volleys[v].length; i++) {
+            OK(oriel_rget(&seen[i], 1, ORIEL_INT64, TARGET, word_at(&w, TARGET, i), 1, ORIEL_INT64,
+                          w.win, &requests[i]));
+            if (!first_leaves && fabric_counts().messages > before)
+                first_leaves = i + 1;
+        }
+        for (size_t i = 0; i < volleys[v].length; i++) {
+            OK(oriel_request_wait(&requests[i]));
+            CHECK_EQ(seen[i], i + 1);
+        }
+        CHECK_EQ(first_leaves, volleys[v].first_leaves);
+        CHECK_EQ(fabric_counts().messages - before, volleys[v].messages);
+    }
+    window_close_locked(&w);
+}
+
 enum { READY = 1, LOOKS = 50 };
 
 /* The target's replies stay unsent, and it overwrites its window as soon as it may. */

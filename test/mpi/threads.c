@@ -21,6 +21,16 @@ static MPI_Datatype make_blocks(int round)
     return type;
 }
 
+/* Any thread's poll may complete another's requests, whose memory then serves a third. */
+static void get_by_requests(int *into, int at, MPI_Win win)
+{
+    MPI_Request requests[WORKER_WORDS];
+    MPI_Status statuses[WORKER_WORDS];
+    for (int i = 0; i < WORKER_WORDS; i++)
+        MPI_Rget(&into[i], 1, MPI_INT, right, at + i, 1, MPI_INT, win, &requests[i]);
+    MPI_Waitall(WORKER_WORDS, requests, statuses);
+}
+
 static void *put_then_get(void *argument)
 {
     struct worker *self = argument;
@@ -38,6 +48,9 @@ static void *put_then_get(void *argument)
         MPI_Win_flush(right, self->win);
         self->misreads += memcmp(in, out, sizeof in) != 0;
         self->misreads += memcmp(by_blocks, out, sizeof by_blocks) != 0;
+        memset(in, 0, sizeof in);
+        get_by_requests(in, at, self->win);
+        self->misreads += memcmp(in, out, sizeof in) != 0;
     }
     return NULL;
 }
