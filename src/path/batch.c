@@ -92,7 +92,14 @@ void batch_ship(struct target *target, unsigned flags)
                  target->open->fetched >= FETCH_MOST / 2) &&
         target->peer->by_tcp)
         ship(target, 0);
+    if (flags & BATCH_CLOSINGS)
+        target->flushes = (struct flush_habit){0};
     ship(target, flags);
+}
+
+void batch_ship_by_poll(struct target *target)
+{
+    ship(target, target->flushes.follows_each && target->flushes.batches == 1 ? BATCH_REPLY : 0);
 }
 
 void batch_release_held(struct target *target)
@@ -161,6 +168,8 @@ struct parcel *batch_renew(struct target *target)
 {
     if (target->open)
         batch_ship(target, 0);
+    if (target->flushes.batches < 2)
+        target->flushes.batches++;
     /* The next poll sends it. Till then the progress thread need only look in now and then. */
     chore_schedule(&target->chore);
     worker.polled = worker.traffic = true;

@@ -14,7 +14,7 @@ static bool target_tend(struct chore *chore)
     if (target->errand_count)
         errands_run(target);
     if (target->open && !target->holds_batch)
-        batch_ship(target, 0);
+        batch_ship_by_poll(target);
     if (list_linked(&target->stalled))
         batches_resume(target);
     return target->open && target->holds_batch;

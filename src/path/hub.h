@@ -112,6 +112,12 @@ struct volley {
     uint32_t expected;
 };
 
+/* Whether a flush is likely to follow each batch: see batch_ship_by_poll(). */
+struct flush_habit {
+    uint8_t batches; /* of operations, since the last flush; 2 stands for more too */
+    bool follows_each;
+};
+
 struct target {
     /*
      * While `stamp` equals the hub's, the current epoch is known to allow access; `fast_stamp` says
@@ -153,6 +159,7 @@ struct target {
     uint64_t gave_much_in; /* the hub's stamp at the last get of several TCP fragments, or 0 */
     struct small_copies small_copies;
     struct volley volley;
+    struct flush_habit flushes;
     unsigned misses; /* of a key, in reach.c */
     int lost_to;     /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;

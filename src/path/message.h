@@ -267,6 +267,11 @@ static inline oriel_status_t batch_add_note(struct target *target, enum verb ver
 
 /* Sends the open batch, or else an empty one. */
 void batch_ship(struct target *target, unsigned flags);
+/*
+ * A flush that waits sends the batches of other targets and windows. If their own flushes are
+ * likely to come next, they ask for replies now, or each of those would take a round trip in turn.
+ */
+void batch_ship_by_poll(struct target *target);
 void batch_ask_reply(struct target *target);
 /*
  * For an operation whose request is handed out: sends the open batch, so that it overlaps what the

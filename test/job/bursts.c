@@ -166,6 +166,47 @@ CASE(links, a_volley_of_requests_that_repeats_is_one_message, .min_ranks = 2)
     window_close_locked(&w);
 }
 
+CASE(links, flushes_in_turn_share_a_round_trip, .min_ranks = 2)
+{
+    enum { WINDOWS = 4 };
+    /* How many batches each window gets before its flush, and the messages in all. */
+    static const struct {
+        int batches;
+        long messages;
+    } rounds[] = {{1, 2 * WINDOWS - 1}, {1, WINDOWS},         {1, WINDOWS},
+                  {2, 3 * WINDOWS - 1}, {1, 2 * WINDOWS - 1}, {1, WINDOWS}};
+    window_t w[WINDOWS];
+    for (int i = 0; i < WINDOWS; i++) {
+        w[i] = window_open_locked(sizeof(int64_t), NULL);
+        for (int batch = 0; rank == 0 && batch < 2; batch++, oriel_progress())
+            put_word(&w[i], &(int64_t){0}, TARGET, 0);
+        OK(oriel_win_flush_all(w[i].win));
+    }
+    for (int64_t round = 0; round < (int64_t)COUNT(rounds); round++) {
+        const int64_t value = round + 1;
+        check_note("round %d", (int)round);
+        const long before = fabric_counts().messages;
+        for (int batch = 0; rank == 0 && batch < rounds[round].batches; batch++) {
+            if (batch)
+                oriel_progress();
+            for (int i = 0; i < WINDOWS; i++)
+                put_word(&w[i], &value, TARGET, 0);
+        }
+        for (int i = 0; rank == 0 && i < WINDOWS; i++)
+            OK(round % 2 ? oriel_win_flush(TARGET, w[i].win) : oriel_win_flush_all(w[i].win));
+        if (rank == 0)
+            CHECK_EQ(fabric_counts().messages - before, rounds[round].messages);
+        barrier();
+        for (int i = 0; rank == TARGET && i < WINDOWS; i++) {
+            OK(oriel_win_sync(w[i].win));
+            CHECK_EQ(w[i].words[0], value);
+        }
+        barrier();
+    }
+    for (int i = 0; i < WINDOWS; i++)
+        window_close_locked(&w[i]);
+}
+
 enum { READY = 1, LOOKS = 50 };
 
 /* The target's replies stay unsent, and it overwrites its window as soon as it may. */
