@@ -93,13 +93,8 @@ void batch_ship(struct target *target, unsigned flags)
         target->peer->by_tcp)
         ship(target, 0);
     if (flags & BATCH_CLOSINGS)
-        target->flushes = (struct flush_habit){0};
+        habit_note_completion(&target->habit, false);
     ship(target, flags);
-}
-
-void batch_ship_by_poll(struct target *target)
-{
-    ship(target, target->flushes.follows_each && target->flushes.batches == 1 ? BATCH_REPLY : 0);
 }
 
 void batch_release_held(struct target *target)
@@ -113,12 +108,6 @@ void batch_ask_reply(struct target *target)
 {
     if (target->open || target->opening || target->asked != target->shipped)
         batch_ship(target, BATCH_REPLY);
-}
-
-void batch_hurry(struct target *target)
-{
-    if (++target->volley.count >= target->volley.expected && target->open && !reply_is_due(target))
-        batch_ship(target, 0);
 }
 
 /*
@@ -168,8 +157,7 @@ struct parcel *batch_renew(struct target *target)
 {
     if (target->open)
         batch_ship(target, 0);
-    if (target->flushes.batches < 2)
-        target->flushes.batches++;
+    habit_note_batch(&target->habit);
     /* The next poll sends it. Till then the progress thread need only look in now and then. */
     chore_schedule(&target->chore);
     worker.polled = worker.traffic = true;

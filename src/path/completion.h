@@ -44,8 +44,8 @@ static inline void target_end_burst(struct target *target, enum scope scope)
     struct small_copies *small = &target->small_copies;
     if (scope == SCOPE_REMOTE || small->has_get)
         small->count = 0, small->has_get = false;
-    if (scope == SCOPE_REMOTE && target->flushes.batches)
-        target->flushes = (struct flush_habit){.follows_each = target->flushes.batches == 1};
+    if (scope == SCOPE_REMOTE)
+        habit_note_completion(&target->habit, true);
     target->burst_blocks = 0;
     target->reached = false;
     target->has_paused = true;

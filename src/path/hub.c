@@ -14,10 +14,10 @@ static bool target_tend(struct chore *chore)
     if (target->errand_count)
         errands_run(target);
     if (target->open && !target->holds_batch)
-        batch_ship_by_poll(target);
+        habit_meet_poll(target);
     if (list_linked(&target->stalled))
         batches_resume(target);
-    return target->open && target->holds_batch;
+    return target->open != NULL;
 }
 
 struct target *target_make(struct hub *hub, int rank)

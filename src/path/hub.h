@@ -9,6 +9,7 @@
 #include "path/action.h"
 #include "path/churn.h"
 #include "path/control.h"
+#include "path/habit.h"
 
 /*
  * Unfinished work stands in a ledger, in the order of its ticket, until it ends. So whatever order
@@ -106,18 +107,6 @@ struct small_copies {
     uint8_t rest;  /* bursts that are still to go by message */
 };
 
-/* Requests that are issued with no reply in between: see batch_hurry(). */
-struct volley {
-    uint32_t count, last; /* of this one so far, and of the one before */
-    uint32_t expected;
-};
-
-/* Whether a flush is likely to follow each batch: see batch_ship_by_poll(). */
-struct flush_habit {
-    uint8_t batches; /* of operations, since the last flush; 2 stands for more too */
-    bool follows_each;
-};
-
 struct target {
     /*
      * While `stamp` equals the hub's, the current epoch is known to allow access; `fast_stamp` says
@@ -158,8 +147,7 @@ struct target {
     uint8_t burst_blocks;           /* since the last flush: see joins_burst() */
     uint64_t gave_much_in; /* the hub's stamp at the last get of several TCP fragments, or 0 */
     struct small_copies small_copies;
-    struct volley volley;
-    struct flush_habit flushes;
+    struct habit habit;
     unsigned misses; /* of a key, in reach.c */
     int lost_to;     /* 1 + the rank that failed while it held the lock, or 0 */
     struct race race;

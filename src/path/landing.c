@@ -144,7 +144,7 @@ bool reply_take(struct target *target, const struct message *message)
     }
     if (UNLIKELY(target->race.bytes))
         race_note_answer(target);
-    volley_end(&target->volley);
+    habit_note_reply(&target->habit);
     target_stir(target);
     return true;
 }

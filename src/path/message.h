@@ -267,26 +267,7 @@ static inline oriel_status_t batch_add_note(struct target *target, enum verb ver
 
 /* Sends the open batch, or else an empty one. */
 void batch_ship(struct target *target, unsigned flags);
-/*
- * A flush that waits sends the batches of other targets and windows. If their own flushes are
- * likely to come next, they ask for replies now, or each of those would take a round trip in turn.
- */
-void batch_ship_by_poll(struct target *target);
 void batch_ask_reply(struct target *target);
-/*
- * For an operation whose request is handed out: sends the open batch, so that it overlaps what the
- * caller does next. It leaves that to the next poll if a reply is due, or more requests are
- * expected.
- */
-void batch_hurry(struct target *target);
-
-/* The shorter of two is expected, so that a single request among volleys still leaves at once. */
-static inline void volley_end(struct volley *volley)
-{
-    if (UNLIKELY(volley->count))
-        *volley = (struct volley){0, volley->count, MIN(volley->count, volley->last)};
-}
-
 void batch_release_held(struct target *target);
 /* Waits until the target has granted the lock, or seen the post, of the current epoch. */
 oriel_status_t batch_confirm(struct target *target);

@@ -30,7 +30,7 @@ INLINE oriel_status_t follow_end(const struct follower *follower, struct target 
     if (action.verb == VERB_GET) /* it begins no burst, since no flush need ever follow */
         target->reached = follower->reached, target->hub->copies = follower->copies;
     if (status == ORIEL_OK && request_follow(follower->request, target, follower->from)) {
-        batch_hurry(target);
+        habit_meet_request(target);
         *request = follower->request;
     } else {
         pool_put(&records, follower->request);

@@ -131,6 +131,11 @@ Test(tcp, bursts)
     run((setting_t){.job = {.ranks = 2, .env = TCP "ORIEL_PROGRESS=off"}}, "links");
 }
 
+Test(tcp, habits)
+{
+    run((setting_t){.job = {.ranks = 2, .env = TCP "ORIEL_PROGRESS=off"}}, "habits");
+}
+
 /* Nothing would answer a recall while that rank computes. */
 Test(unthreaded, one_rank_rules_out_leases)
 {
