@@ -19,7 +19,7 @@
 
 enum { TARGET = 1, WORDS = 1 << 17, BURST = 256, ROWS = 128, COLS = 64, ROUNDS = 9 };
 enum { PAIR = 2, CROWD = 8, IDLE_WINDOWS = 1000, PAGE = 4096, LINE = 8, RAW_MOST = 5000 };
-enum { REQUESTS = 32 };
+enum { SHORT_BURST = 32 };
 /* A crowd's round spans many time slices, so that its ranks really contend. */
 static const double ROUND_S = 0.02, CROWD_ROUND_S = 0.2, BUSY_S = 0.2;
 
@@ -183,11 +183,23 @@ static void acc_burst(void)
 
 static void rget_burst(void)
 {
-    MPI_Request requests[REQUESTS];
-    MPI_Status statuses[REQUESTS];
-    for (int i = 0, word = 0; i < REQUESTS; i++, word += 16)
+    MPI_Request requests[SHORT_BURST];
+    MPI_Status statuses[SHORT_BURST];
+    for (int i = 0, word = 0; i < SHORT_BURST; i++, word += 16)
         MPI_Rget(result + word, 1, MPI_DOUBLE, TARGET, at(word), 1, MPI_DOUBLE, win, &requests[i]);
-    MPI_Waitall(REQUESTS, requests, statuses);
+    MPI_Waitall(SHORT_BURST, requests, statuses);
+}
+
+static void acc_and_poll(int word, int n)
+{
+    int found;
+    acc(word, n);
+    MPI_Iprobe(TARGET, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+static void acc_polled(void)
+{
+    series(acc_and_poll, SHORT_BURST, 1, 16);
 }
 
 static void fetch_add(void)
@@ -535,7 +547,8 @@ static const struct extra {
     {"varied", {"get_64k", get_64k, LOCK_ALL, READS, 1, 8192, 8192}, PAIR, 0},
     {"varied", {"acc_512", acc_512, LOCK_ALL, ADDS, 1, 64, 64}, PAIR, 0},
     {"varied", {"put_4x16k", put_4x16k, LOCK_ALL, WRITES, 1, 8192, 8192}, PAIR, 0},
-    {"varied", {"rget_burst", rget_burst, LOCK_ALL, READS, REQUESTS, 1, 16}, PAIR, 0},
+    {"varied", {"rget_burst", rget_burst, LOCK_ALL, READS, SHORT_BURST, 1, 16}, PAIR, 0},
+    {"varied", {"acc_polled", acc_polled, LOCK_ALL, ADDS, SHORT_BURST, 1, 16}, PAIR, 0},
     {"varied", {"lock_4k", lock_4k, OWN_LOCK, READS, 1, 512, 512}, PAIR, 0},
     {"varied", {"swap_32k", swap_32k, FENCE, WRITES, 1, 4096, 4096}, PAIR, 0},
     {"varied", {"trade_8x32k", trade_8x32k, FENCE, READS, 8, 4096, 4096}, PAIR, 0},
