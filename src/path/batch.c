@@ -93,7 +93,7 @@ void batch_ship(struct target *target, unsigned flags)
         target->peer->by_tcp)
         ship(target, 0);
     if (flags & BATCH_CLOSINGS)
-        habit_note_completion(&target->habit, false);
+        habit_note_completion(&target->habit, flags & BATCH_UNLOCK);
     ship(target, flags);
 }
 

@@ -13,8 +13,8 @@ struct target;
 struct habit {
     /* A volley is the requests that are handed out between two replies. */
     uint32_t volley, last_volley, expected_volley;
-    uint8_t batches;    /* of operations, since the last flush; 2 stands for more too */
-    bool flushes_each;  /* the last flush followed just one */
+    uint8_t batches;    /* of operations, since the last flush or epoch; 2 stands for more too */
+    bool flushes_each;  /* the last flush or unlock followed just one */
     size_t seen_bytes;  /* of the open batch, at the last poll */
     uint64_t polled_at; /* when a poll last sent one over TCP */
 };
@@ -26,11 +26,11 @@ static inline void habit_note_batch(struct habit *habit)
         habit->batches++;
 }
 
-/* For a flush, or else the end of an epoch, whose message an early reply would not have saved. */
-static inline void habit_note_completion(struct habit *habit, bool is_flush)
+/* A flush or an unlock waits for a reply; the end of an active epoch does not. */
+static inline void habit_note_completion(struct habit *habit, bool awaits_reply)
 {
     if (habit->batches)
-        habit->flushes_each = is_flush && habit->batches == 1;
+        habit->flushes_each = awaits_reply && habit->batches == 1;
     habit->batches = 0;
 }
 

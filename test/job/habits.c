@@ -83,6 +83,43 @@ CASE(habits, flushes_in_turn_share_a_round_trip, .min_ranks = 2)
         window_close_locked(&w[i]);
 }
 
+static long messages_of_a_flush_after_a_poll(const window_t *w)
+{
+    OK(oriel_win_lock(ORIEL_LOCK_SHARED, TARGET, 0, w->win));
+    put_word(w, &(int64_t){1}, TARGET, 0);
+    oriel_progress();
+    const long before = fabric_counts().messages;
+    OK(oriel_win_flush(TARGET, w->win));
+    const long messages = fabric_counts().messages - before;
+    OK(oriel_win_unlock(TARGET, w->win));
+    return messages;
+}
+
+CASE(habits, an_unlock_counts_as_a_flush_but_a_complete_does_not, .min_ranks = 2)
+{
+    window_t w = window_open(sizeof(int64_t), NULL);
+    if (rank == TARGET) {
+        OK(oriel_win_post((int[]){0}, 1, 0, w.win));
+        OK(oriel_win_wait(w.win));
+    } else if (rank == 0) {
+        OK(oriel_win_start((int[]){TARGET}, 1, 0, w.win));
+        put_word(&w, &(int64_t){1}, TARGET, 0);
+        OK(oriel_win_complete(w.win));
+    }
+    barrier();
+    if (rank == 0)
+        CHECK_EQ(messages_of_a_flush_after_a_poll(&w), 1);
+    window_close(&w);
+    w = window_open(sizeof(int64_t), NULL);
+    if (rank == 0) {
+        OK(oriel_win_lock(ORIEL_LOCK_SHARED, TARGET, 0, w.win));
+        put_word(&w, &(int64_t){1}, TARGET, 0);
+        OK(oriel_win_unlock(TARGET, w.win));
+        CHECK_EQ(messages_of_a_flush_after_a_poll(&w), 0);
+    }
+    window_close(&w);
+}
+
 static long messages_of_a_trickle(const window_t *w, int operations)
 {
     const long before = fabric_counts().messages;
