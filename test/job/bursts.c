@@ -117,6 +117,7 @@ CASE(links, put_a_burst_in_few_messages, .min_ranks = 2)
 {
     window_t w = window_open_locked(BURST, NULL);
     unsigned char *data = new_pattern(BURST, 1);
+    barrier(); /* this and the next keep replies to other ranks' locks out of the counts */
     for (int round = 0; rank == 0 && round < 3; round++) {
         (void)read_word(&w, TARGET, 0);
         const long before = fabric_counts().messages;
@@ -126,6 +127,7 @@ CASE(links, put_a_burst_in_few_messages, .min_ranks = 2)
         OK(oriel_win_flush(TARGET, w.win));
         CHECK_EQ(fabric_counts().messages - before, 3);
     }
+    barrier();
     window_close_locked(&w);
     free(data);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* When batches leave. These cases need TCP and no progress thread, so that only they send. */
+/*
+ * When batches leave. These cases need TCP and no progress thread, so that only they send. Barriers
+ * keep replies to the other ranks' locks and unlocks out of the counts.
+ */
 #include "clock.h"
 #include "fabric.h"
 #include "support/window.h"
@@ -39,6 +42,7 @@ CASE(habits, a_volley_of_requests_that_repeats_is_one_message, .min_ranks = 2)
         CHECK_EQ(first_leaves, volleys[v].first_leaves);
         CHECK_EQ(fabric_counts().messages - before, volleys[v].messages);
     }
+    barrier();
     window_close_locked(&w);
 }
 
@@ -58,6 +62,7 @@ CASE(habits, flushes_in_turn_share_a_round_trip, .min_ranks = 2)
             put_word(&w[i], &(int64_t){0}, TARGET, 0);
         OK(oriel_win_flush_all(w[i].win));
     }
+    barrier();
     for (int64_t round = 0; round < (int64_t)COUNT(rounds); round++) {
         const int64_t value = round + 1;
         check_note("round %d", (int)round);
@@ -132,6 +137,7 @@ CASE(habits, a_trickle_shares_messages_until_it_pauses_or_ages, .min_ranks = 2)
 {
     enum { OPERATIONS = 20 };
     window_t w = window_open_locked(sizeof(int64_t), NULL);
+    barrier();
     if (rank == 0) {
         (void)read_word(&w, TARGET, 0);
         clock_stop();
@@ -144,5 +150,6 @@ CASE(habits, a_trickle_shares_messages_until_it_pauses_or_ages, .min_ranks = 2)
         clock_resume();
         CHECK_EQ(fetch_word(&w, 0, TARGET, 0, ORIEL_SUM), 2 * OPERATIONS);
     }
+    barrier();
     window_close_locked(&w);
 }
