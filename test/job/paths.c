@@ -162,6 +162,7 @@ CASE(traffic, only_a_long_column_goes_in_halves, .min_ranks = 2)
     for (size_t i = 0; i < LONG; i++)
         words[i] = (int64_t)i + 1;
     window_t w = window_open_locked(sizeof(int64_t[3 * LONG]), NULL);
+    barrier(); /* or a reply to another rank's lock might count */
     if (rank == 0) {
         CHECK_EQ(messages_for_column(&w, words, SHORT), 1);
         CHECK_EQ(messages_for_column(&w, words, LONG), 2);
