@@ -21,7 +21,7 @@ took_rdma='^oriel: stats.* rdma=[1-9]'
 
 # The other groups need gigabytes, settings of their own, or one host.
 mapfile -t cases < <(test/job/cases --list |
-    grep -Ev '^(large|growth|traffic|links|contiguous_only|computing|departures|outbox|race|references|steps|views|spins|sharing)/' |
+    grep -Ev '^(large|growth|traffic|links|habits|contiguous_only|computing|departures|outbox|race|references|steps|views|spins|sharing)/' |
     grep -v '^sweeps/puts_to_a_distant')
 job "$took_rdma" test/job/cases "${cases[@]}"
 job "$took_rdma" test/job/cases --flavor dynamic 'transfer/*'
